@@ -1,0 +1,1 @@
+"""Every operation, defined once for commands, keys, RPC and the agent."""

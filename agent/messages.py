@@ -1,0 +1,159 @@
+"""What a conversation is made of. The JSON form of these types is the session format."""
+
+import time
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class Record(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """Plain defaults are left out of the JSON. A field that readers always expect has a factory instead."""
+
+
+class Text(Record, frozen=True, tag="text"):
+    text: str
+    text_signature: str | None = None
+
+
+class Image(Record, frozen=True, tag="image"):
+    data: str  # base64
+    mime_type: str
+
+
+class Thinking(Record, frozen=True, tag="thinking"):
+    thinking: str
+    thinking_signature: str | None = None
+    redacted: bool = False
+
+
+class Call(Record, frozen=True, tag="toolCall"):
+    id: str
+    name: str
+    arguments: dict[str, Any]
+    thought_signature: str | None = None
+    namespace: str | None = None
+
+
+Content = Text | Image
+ReplyBlock = Text | Thinking | Call
+StopReason = Literal["stop", "length", "toolUse", "error", "aborted", "deferred", "pending"]
+
+
+class Cost(Struct, frozen=True, rename="camel"):
+    """US dollars."""
+
+    input: float = 0
+    output: float = 0
+    cache_read: float = 0
+    cache_write: float = 0
+    total: float = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(*(getattr(self, name) + getattr(other, name) for name in self.__struct_fields__))
+
+
+class Usage(Struct, frozen=True, rename="camel"):
+    """Tokens. `input` leaves out cached ones, and `output` includes `reasoning`."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+    total_tokens: int = 0
+    cost: Cost = Cost()
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*(getattr(self, name) + getattr(other, name) for name in self.__struct_fields__))
+
+
+class _Message(Record, frozen=True, tag_field="role", kw_only=True):
+    timestamp: int = field(default_factory=now_ms)
+
+
+class UserMessage(_Message, frozen=True, tag="user"):
+    content: str | list[Content]
+
+
+class AssistantMessage(_Message, frozen=True, tag="assistant"):
+    content: list[ReplyBlock]
+    api: str = field(default_factory=str)
+    provider: str = field(default_factory=str)
+    model: str = field(default_factory=str)
+    usage: Usage = field(default_factory=Usage)
+    stop_reason: StopReason = field(default_factory=lambda: "stop")
+    error_message: str | None = None
+    response_id: str | None = None
+    raw_stop_reason: str | None = None
+    thinking_level: str | None = None
+    duration_ms: float | None = None
+
+    @property
+    def calls(self) -> list[Call]:
+        return [block for block in self.content if isinstance(block, Call)]
+
+
+class ToolResultMessage(_Message, frozen=True, tag="toolResult"):
+    tool_call_id: str
+    tool_name: str
+    content: list[Content]
+    is_error: bool = field(default_factory=bool)
+    details: Any = None
+    usage: Usage | None = None
+    duration_ms: float | None = None
+
+
+class BashMessage(_Message, frozen=True, tag="bashExecution"):
+    """A command that the user ran with `!`."""
+
+    command: str
+    output: str
+    exit_code: int | None = None
+    cancelled: bool = field(default_factory=bool)
+    truncated: bool = field(default_factory=bool)
+    full_output_path: str | None = None
+    exclude_from_context: bool = False
+
+
+class CustomMessage(_Message, frozen=True, tag="custom"):
+    """From an extension. The model reads it as a user message."""
+
+    custom_type: str
+    content: str | list[Content]
+    display: bool = field(default_factory=lambda: True)
+    details: Any = None
+
+
+class BranchSummaryMessage(_Message, frozen=True, tag="branchSummary"):
+    summary: str
+    from_id: str | None = None
+
+
+class CompactionSummaryMessage(_Message, frozen=True, tag="compactionSummary"):
+    summary: str
+    tokens_before: int = 0
+
+
+ModelMessage = UserMessage | AssistantMessage | ToolResultMessage
+Message = ModelMessage | BashMessage | CustomMessage | BranchSummaryMessage | CompactionSummaryMessage
+
+
+def text_of(content: str | Sequence[Content | ReplyBlock]) -> str:
+    """The plain text in a message's content."""
+    return content if isinstance(content, str) else "\n".join(part.text for part in content if isinstance(part, Text))
+
+
+def well_formed(value: Any) -> Any:
+    """Join surrogate pairs and replace strays, in text or anywhere inside JSON data. UTF-8 can hold neither."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, list | tuple):
+        return [well_formed(item) for item in value]
+    if isinstance(value, dict):
+        return {well_formed(key): well_formed(item) for key, item in value.items()}
+    return value

@@ -1,0 +1,28 @@
+"""Where iosm keeps things."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+AGENT_DIR_VARIABLE = "IOSM_CODING_AGENT_DIR"
+
+
+@dataclass(frozen=True)
+class Places:
+    cwd: Path
+    agent_dir: Path
+
+    @classmethod
+    def find(cls, cwd: Path | None = None, agent_dir: Path | None = None) -> "Places":
+        chosen = agent_dir or Path(os.environ.get(AGENT_DIR_VARIABLE) or "~/.iosm/agent")
+        return cls((cwd or Path.cwd()).resolve(), chosen.expanduser().absolute())
+
+    @property
+    def project_dir(self) -> Path:
+        return self.cwd / ".iosm"
+
+
+def shorten(path: Path | str) -> str:
+    """A path for display, with `~` for the home directory."""
+    home = Path.home()
+    return str("~" / Path(path).relative_to(home)) if Path(path).is_relative_to(home) else str(path)

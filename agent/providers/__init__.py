@@ -1,0 +1,1 @@
+"""Models, credentials and the wire protocols."""

@@ -1,0 +1,1 @@
+"""The append-only conversation tree and its file."""

@@ -1,0 +1,121 @@
+"""The lines of a session file, version 3."""
+
+from typing import Any
+
+from iosm.agent.messages import Content, Message, Record, Usage
+
+VERSION = 3
+
+
+class Header(Record, frozen=True, tag="session", kw_only=True):
+    version: int = 1
+    id: str
+    timestamp: str = ""
+    cwd: str = ""
+    parent_session: str | None = None
+
+
+class Entry(Record, frozen=True, kw_only=True):
+    """The session fills in these three when an entry is appended."""
+
+    id: str = ""
+    parent_id: str | None = ""
+    timestamp: str = ""
+
+
+class MessageEntry(Entry, frozen=True, tag="message"):
+    message: Message
+
+
+class ModelChange(Entry, frozen=True, tag="model_change"):
+    provider: str
+    model_id: str
+
+
+class ThinkingLevelChange(Entry, frozen=True, tag="thinking_level_change"):
+    thinking_level: str
+
+
+class CompactionEntry(Entry, frozen=True, tag="compaction"):
+    summary: str
+    first_kept_entry_id: str
+    tokens_before: int
+    details: Any = None
+    usage: Usage | None = None
+    from_hook: bool = False
+
+
+class BranchSummaryEntry(Entry, frozen=True, tag="branch_summary"):
+    from_id: str | None
+    summary: str
+    details: Any = None
+    usage: Usage | None = None
+    from_hook: bool = False
+
+
+class Replacement(Record, frozen=True):
+    content: Any
+
+
+class ContextEdit(Entry, frozen=True, tag="context_edit"):
+    """Changes what the model sees of an earlier entry. None leaves it out."""
+
+    target_id: str
+    replacement: Replacement | None
+
+
+class UsageEntry(Entry, frozen=True, tag="usage"):
+    kind: str
+    provider: str
+    model: str
+    usage: Usage
+    note: str | None = None
+
+
+class CustomEntry(Entry, frozen=True, tag="custom"):
+    """An extension's state. The model never sees it."""
+
+    custom_type: str
+    data: Any = None
+
+
+class CustomMessageEntry(Entry, frozen=True, tag="custom_message"):
+    custom_type: str
+    content: str | list[Content]
+    display: bool
+    details: Any = None
+
+
+class LabelEntry(Entry, frozen=True, tag="label"):
+    target_id: str
+    label: str | None = None
+
+
+class SessionInfo(Entry, frozen=True, tag="session_info"):
+    name: str | None = None
+
+
+class OtherEntry(Entry, frozen=True):
+    """A type or role that iosm has no use for. It holds its place in the tree, and its line is kept as it was."""
+
+    type: str = ""
+
+
+KnownEntry = (
+    MessageEntry
+    | ModelChange
+    | ThinkingLevelChange
+    | CompactionEntry
+    | BranchSummaryEntry
+    | ContextEdit
+    | UsageEntry
+    | CustomEntry
+    | CustomMessageEntry
+    | LabelEntry
+    | SessionInfo
+)
+
+
+def type_of(entry: Entry) -> str:
+    """The `type` that the entry has in the file."""
+    return entry.type if isinstance(entry, OtherEntry) else str(entry.__struct_config__.tag)

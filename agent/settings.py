@@ -1,0 +1,81 @@
+"""settings.json in three layers: the user's, a trusted project's, and this run's."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar, cast
+
+from iosm.agent.errors import ConfigError
+from iosm.agent.files import read_json, update_json
+from iosm.agent.places import Places
+
+T = TypeVar("T")
+Layer = Literal["user", "project", "session"]
+
+USER_ONLY = {"defaultProjectTrust", "httpProxy", "permissionLevel", "permissionMode", "permissionConfig"}
+KINDS = {dict: "an object", list: "a list", str: "text", bool: "true or false", int: "a whole number", float: "a number"}
+
+
+class Settings:
+    """Keys are dotted, as in `compaction.enabled`. Problems go to `warn`, once each."""
+
+    def __init__(self, places: Places, *, trusted: bool, warn: Callable[[str], None]) -> None:
+        self.paths = {"user": places.agent_dir / "settings.json", "project": places.project_dir / "settings.json"}
+        self.trusted = trusted
+        self._warn = warn
+        self._warned: set[str] = set()
+        self._layers: dict[Layer, dict[str, Any]] = {"session": {}, "project": {}, "user": {}}
+        self.reload()
+
+    def reload(self) -> None:
+        self._warned.clear()
+        self._layers["user"] = self._read("user")
+        project = self._read("project") if self.trusted else {}
+        self._layers["project"] = {key: value for key, value in project.items() if key not in USER_ONLY}
+
+    def get(self, key: str, default: T, *, layer: Layer | None = None) -> T:
+        """The value, which has the type of `default` unless that is None. Objects merge across layers."""
+        found: list[Any] = []
+        for name in (layer,) if layer else self._layers:
+            value: Any = self._layers[name]
+            for part in key.split("."):
+                value = value.get(part) if isinstance(value, dict) else None
+            if value is None:
+                continue
+            if default is None or type(value) is type(default) or (type(value), type(default)) == (int, float):
+                found.append(value)
+            else:
+                kind = KINDS.get(type(default), type(default).__name__)
+                self._complain(f"{self.paths.get(name, 'settings')}: {key} must be {kind}, not {value!r}")
+        if found and isinstance(default, dict):
+            return cast(T, {name: value for values in reversed(found) for name, value in values.items()})
+        return cast(T, found[0]) if found else default
+
+    def set(self, key: str, value: object, *, layer: Layer = "user") -> None:
+        """Store a value, or remove it with None. The `session` layer is not saved."""
+        if layer != "session":
+            update_json(self.paths[layer], lambda data: _assign(data, key, value))
+            _assign(self._layers["session"], key, None)
+        _assign(self._layers[layer], key, value)
+
+    def _read(self, layer: Layer) -> dict[str, Any]:
+        try:
+            return read_json(self.paths[layer])
+        except ConfigError as error:
+            self._complain(f"{error}. Its settings are not in use.")
+            return {}
+
+    def _complain(self, problem: str) -> None:
+        if problem not in self._warned:
+            self._warned.add(problem)
+            self._warn(problem)
+
+
+def _assign(data: dict[str, Any], key: str, value: object) -> None:
+    *parents, last = key.split(".")
+    for part in parents:
+        if not isinstance(data.get(part), dict):
+            data[part] = {}
+        data = data[part]
+    if value is None:
+        data.pop(last, None)
+    else:
+        data[last] = value

@@ -1,0 +1,82 @@
+"""What a tool is, and how a typed function becomes one."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from iosm.agent.messages import Content, Record, Text, Usage, text_of, well_formed
+from iosm.agent.providers.model import ToolSpec
+from iosm.agent.signature import Signature
+
+Level = Literal["minimal", "low", "medium", "high"]
+
+
+class ToolResult(Record, frozen=True):
+    """The model reads `content`. `details` is JSON that is saved with it, for renderers and for state."""
+
+    content: list[Content]
+    details: Any = None
+    is_error: bool = False
+    usage: Usage | None = None
+
+    @classmethod
+    def of(cls, text: str, details: Any = None, *, is_error: bool = False, usage: Usage | None = None) -> "ToolResult":
+        return cls([Text(well_formed(text))], details, is_error, usage)
+
+    @property
+    def text(self) -> str:
+        return text_of(self.content)
+
+
+class ToolContext:
+    """What a running tool may use."""
+
+    def __init__(self, cwd: Path, call_id: str = "", on_update: Callable[[ToolResult], None] | None = None) -> None:
+        self.cwd = cwd
+        self.call_id = call_id
+        self._on_update = on_update
+
+    def update(self, progress: ToolResult | str) -> None:
+        """Show the whole result so far. If the call is aborted, the last one is what the model gets."""
+        if self._on_update:
+            self._on_update(ToolResult.of(progress) if isinstance(progress, str) else progress)
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`execute` raises `UserError` to fail with a plain message. Abort reaches it as cancellation."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    execute: Callable[[dict[str, Any], ToolContext], Awaitable[ToolResult]]
+    prompt_snippet: str = ""
+    level: Level | None = None  # the permission that a call needs
+
+    @property
+    def spec(self) -> ToolSpec:
+        return ToolSpec(self.name, self.description, self.parameters)
+
+
+def tool_from(
+    function: Callable[..., Any],
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    prompt_snippet: str = "",
+    level: Level | None = None,
+    context_types: tuple[type, ...] = (ToolContext,),
+) -> Tool:
+    """The function may be plain or async, and returns text or a `ToolResult`."""
+    signature = Signature(function, context_types)
+
+    async def execute(arguments: dict[str, Any], context: ToolContext) -> ToolResult:
+        result = function(**signature.parse(arguments), **dict.fromkeys(signature.supplied, context))
+        if inspect.isawaitable(result):
+            result = await result
+        return result if isinstance(result, ToolResult) else ToolResult.of("" if result is None else str(result))
+
+    description = description or inspect.getdoc(function) or ""
+    return Tool(name or function.__name__, description, signature.schema, execute, prompt_snippet, level)

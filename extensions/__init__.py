@@ -1,0 +1,1 @@
+"""Everything bundled, written against the public API alone."""

@@ -1,0 +1,27 @@
+"""Every test gets a home of its own, and none of the developer's keys."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+AMBIENT_PREFIXES = ("IOSM_", "OPENAI_", "ANTHROPIC_", "GIT_", "SSH_", "TMUX", "KITTY_", "DOOMWAD")
+AMBIENT = {"NO_COLOR", "EDITOR", "VISUAL", "DISPLAY", "WAYLAND_DISPLAY", "GITLAB_TOKEN", "WT_SESSION"}
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    for name in list(os.environ):
+        if name in AMBIENT or name.startswith(AMBIENT_PREFIXES) or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(folder))
+    return folder
