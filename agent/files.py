@@ -63,7 +63,9 @@ def write_atomic(path: Path, data: bytes, *, mode: int | None = None) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     staged = target.with_name(f".iosm-{os.urandom(6).hex()}.tmp")
     try:
-        with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600), "wb") as file:
+        with open(
+            os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600), "wb"
+        ) as file:
             file.write(data)
             file.flush()
             if before and os.geteuid() == 0:

@@ -11,7 +11,14 @@ T = TypeVar("T")
 Layer = Literal["user", "project", "session"]
 
 USER_ONLY = {"defaultProjectTrust", "httpProxy", "permissionLevel", "permissionMode", "permissionConfig"}
-KINDS = {dict: "an object", list: "a list", str: "text", bool: "true or false", int: "a whole number", float: "a number"}
+KINDS = {
+    dict: "an object",
+    list: "a list",
+    str: "text",
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+}
 
 
 class Settings:

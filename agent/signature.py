@@ -16,9 +16,10 @@ def camel(name: str) -> str:
 
 
 class Signature:
-    """Parameters are camelCase in JSON. Those whose type is in `supplied` come from the caller, not the JSON."""
+    """Parameters whose type is in `supplied` come from the caller, not the JSON."""
 
-    def __init__(self, function: Callable[..., Any], supplied: tuple[type, ...] = ()) -> None:
+    def __init__(self, function: Callable[..., Any], supplied: tuple[type, ...], *, camel_case: bool) -> None:
+        self._rename: Callable[[str], str] = camel if camel_case else str
         self._function = function
         self._supplied_types = supplied
 
@@ -38,7 +39,7 @@ class Signature:
             for name, given in inspect.signature(self._function).parameters.items()
             if name not in self.supplied
         ]
-        return msgspec.defstruct("Arguments", fields, kw_only=True, rename=camel)
+        return msgspec.defstruct("Arguments", fields, kw_only=True, rename=self._rename)
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -46,9 +47,10 @@ class Signature:
         return _portable(root, definitions, depth=0)
 
     def parse(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """Keyword arguments for the function. Keys may be in either case style."""
+        """Keyword arguments for the function."""
+        named = {self._rename(key): value for key, value in arguments.items()}
         try:
-            parsed = msgspec.convert({camel(key): value for key, value in arguments.items()}, self._struct, strict=False)
+            parsed = msgspec.convert(named, self._struct, strict=False)
         except msgspec.ValidationError as error:
             raise UserError(f"Invalid arguments: {error}") from None
         return msgspec.structs.asdict(parsed)
@@ -76,5 +78,7 @@ def _portable(node: dict[str, Any], definitions: dict[str, Any], depth: int) -> 
     elif node.get("type") == "array":
         node["items"] = {}
     if "properties" in node:
-        node["properties"] = {key: _portable(value, definitions, depth + 1) for key, value in node["properties"].items()}
+        node["properties"] = {
+            key: _portable(value, definitions, depth + 1) for key, value in node["properties"].items()
+        }
     return node

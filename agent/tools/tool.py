@@ -67,10 +67,13 @@ def tool_from(
     description: str | None = None,
     prompt_snippet: str = "",
     level: Level | None = None,
+    camel_case: bool = False,
     context_types: tuple[type, ...] = (ToolContext,),
 ) -> Tool:
-    """The function may be plain or async, and returns text or a `ToolResult`."""
-    signature = Signature(function, context_types)
+    """The function may be plain or async, and returns text or a `ToolResult`. With `camel_case`, the model sees
+    `old_text` as `oldText`.
+    """
+    signature = Signature(function, context_types, camel_case=camel_case)
 
     async def execute(arguments: dict[str, Any], context: ToolContext) -> ToolResult:
         result = function(**signature.parse(arguments), **dict.fromkeys(signature.supplied, context))
