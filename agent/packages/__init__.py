@@ -1,0 +1,1 @@
+"""Finding, switching and installing extensions, skills, prompts and themes."""

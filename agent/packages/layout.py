@@ -1,0 +1,92 @@
+"""What each kind of resource looks like on disk."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+Kind = Literal["extensions", "skills", "prompts", "themes"]
+
+KINDS: tuple[Kind, ...] = ("extensions", "skills", "prompts", "themes")
+SUFFIXES = {"extensions": (".py", ".ts", ".js"), "skills": (".md",), "prompts": (".md",), "themes": (".json",)}
+ENTRY_FILES = ("__init__.py", "index.ts", "index.js")
+IGNORED = {"node_modules", "__pycache__"}
+SKILL_FILE = "skill.md"
+
+
+def children(folder: Path) -> list[Path]:
+    """What a folder holds, in order and without hidden entries. One that cannot be listed holds nothing."""
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return []
+    return [folder / name for name in sorted(names) if not name.startswith(".") and name not in IGNORED]
+
+
+def entry_named(folder: Path, *names: str) -> Path | None:
+    """The file with the first of these names that is there, in any letter case."""
+    try:
+        present = sorted(os.listdir(folder))
+    except OSError:
+        return None
+    matches = (folder / entry for name in names for entry in present if entry.lower() == name.lower())
+    return next(filter(os.path.isfile, matches), None)
+
+
+def shared_skill_folders(cwd: Path) -> list[Path]:
+    """A project's `.agents/skills` folders, from the working directory up to the repository root."""
+    home = Path.home().resolve()
+    folders = []
+    for folder in (cwd, *cwd.parents):
+        if folder != home:
+            folders.append(folder / ".agents" / "skills")
+        if os.path.exists(folder / ".git"):
+            break
+    return folders
+
+
+def resource_name(path: Path) -> str:
+    if path.name.lower() in (SKILL_FILE, *ENTRY_FILES):
+        return path.parent.name
+    return path.name if os.path.isdir(path) else path.stem
+
+
+def as_extension(path: Path) -> Path | None:
+    """The file or Python package itself, or the script that stands for a folder written for another runtime."""
+    if os.path.isfile(path):
+        return path if path.suffix.lower() in SUFFIXES["extensions"] else None
+    entry = entry_named(path, *ENTRY_FILES)
+    return path if entry and entry.suffix == ".py" else entry
+
+
+def resources_in(folder: Path, kind: Kind) -> list[Path]:
+    """The resources that a folder such as `skills/` holds."""
+    entries = children(folder)
+    if kind == "extensions":
+        return [found for path in entries if not path.name.startswith("_") and (found := as_extension(path))]
+    files = [path for path in entries if path.suffix.lower() in SUFFIXES[kind] and os.path.isfile(path)]
+    if kind != "skills":
+        return files
+    nested = list(_skill_files(folder, set()))
+    if nested and nested[0].parent == folder:
+        return nested
+    return [path for path in files if path.stem.lower() != "readme"] + nested
+
+
+def resources_at(path: Path, kind: Kind) -> list[Path]:
+    """The resources that a path given by the user stands for: one, or a folder of them."""
+    if kind == "extensions" and (extension := as_extension(path)):
+        return [extension]
+    return [path] if os.path.isfile(path) else resources_in(path, kind)
+
+
+def _skill_files(folder: Path, seen: set[str]) -> Iterator[Path]:
+    real = os.path.realpath(folder)
+    if real in seen:  # links can form a loop
+        return
+    seen.add(real)
+    if skill := entry_named(folder, SKILL_FILE):
+        yield skill
+        return
+    for child in filter(os.path.isdir, children(folder)):
+        yield from _skill_files(child, seen)

@@ -1,0 +1,1 @@
+"""What the model is told: context files, skills and prompt templates."""
