@@ -1,0 +1,103 @@
+"""Reads models.json. A mistake costs only the provider that it is in."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from iosm.agent.errors import ConfigError
+from iosm.agent.files import read_json
+from iosm.agent.messages import Record
+from iosm.agent.providers.model import Model
+from iosm.agent.providers.provider import Provider
+
+Fields = dict[str, Any]
+
+
+class Entry(Record, frozen=True):
+    """One provider's section."""
+
+    name: str = ""
+    base_url: str = ""
+    api: str = ""
+    api_key: str = ""
+    headers: dict[str, str] = {}
+    auth_header: bool = False
+    compat: Fields = {}
+    models: list[Fields] = []
+    model_overrides: dict[str, Fields] = {}
+
+    def over(self, provider: Provider) -> Provider:
+        return replace(
+            provider,
+            name=self.name or provider.name or provider.id,
+            base_url=self.base_url or provider.base_url,
+            api=self.api or provider.api,
+            api_key=self.api_key or provider.api_key,
+            headers={**provider.headers, **self.headers},
+            needs_key=provider.needs_key or bool(self.api_key),
+        )
+
+    def layers(self, model_id: str) -> list[Fields]:
+        return [*(m for m in self.models if m["id"] == model_id), self.model_overrides.get(model_id, {})]
+
+    def headers_for(self, model_id: str) -> dict[str, str]:
+        """These may be secret, so they stay out of the Model."""
+        return msgspec.convert(merged(self.layers(model_id)).get("headers", {}), dict[str, str])
+
+    def model(self, provider: Provider, known: Fields) -> Model:
+        """What is `known` of a model, under the provider's values and over them the file's."""
+        inherited = {"name": known["id"], "api": provider.api, "baseUrl": provider.base_url}
+        fields = merged([inherited, known, {"compat": self.compat}, *self.layers(known["id"])])
+        if by_level := fields.get("samplingParamsByThinkingLevel"):
+            by_level = msgspec.convert(by_level, dict[str, Fields])
+            fields = merged([fields, {"compat": {"samplingParamsByThinkingLevel": by_level}}])
+        model = msgspec.convert(fields | {"id": known["id"], "provider": provider.id}, Model)
+        if min(model.context_window, model.max_tokens) <= 0:
+            raise msgspec.ValidationError("contextWindow and maxTokens must be above 0")
+        if "maxTokens" not in fields:  # some servers refuse a limit that does not fit in the window
+            return msgspec.structs.replace(model, max_tokens=min(model.max_tokens, model.context_window // 4 or 1))
+        return model
+
+
+def merged(layers: Iterable[Mapping[str, Any]]) -> Fields:
+    """Later values win, and objects such as `cost` and `compat` combine."""
+    result: Fields = {}
+    for layer in layers:
+        for key, value in layer.items():
+            both = isinstance(value, dict) and isinstance(result.get(key), dict)
+            result[key] = result[key] | value if both else value
+    return result
+
+
+def read_entries(path: Path, warn: Callable[[str], None]) -> dict[str, Entry]:
+    try:
+        data = read_json(path)
+        sections = data.get("providers", None if data else {})
+        if not isinstance(sections, dict):
+            raise ConfigError(f'{path} must hold a "providers" object')
+    except ConfigError as error:
+        warn(f"{error}. Its models are not in use.")
+        return {}
+    entries = {}
+    for provider_id, section in sections.items():
+        try:
+            entries[provider_id] = _checked(msgspec.convert(section, Entry))
+        except msgspec.ValidationError as error:
+            warn(f"{path}: provider {provider_id!r} is not in use: {error}")
+    return entries
+
+
+def _checked(entry: Entry) -> Entry:
+    ids = [fields.get("id") for fields in entry.models]
+    if not all(isinstance(model_id, str) and model_id for model_id in ids):
+        raise msgspec.ValidationError('every model needs an "id"')
+    for model_id in [*map(str, ids), *entry.model_overrides]:
+        try:
+            entry.model(Provider(""), {"id": model_id})
+            entry.headers_for(model_id)
+        except msgspec.ValidationError as error:
+            raise msgspec.ValidationError(f"model {model_id!r}: {error}") from None
+    return entry

@@ -1,0 +1,69 @@
+"""The cache of model listings: one key of models-store.json, a file that pi also writes to."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from iosm.agent.errors import ConfigError, describe
+from iosm.agent.files import read_json, update_json
+from iosm.agent.messages import Record, now_ms
+from iosm.agent.providers.model import Model
+from iosm.agent.providers.provider import Provider
+
+KEY = "iosm"
+FRESH_MS = 24 * 3600 * 1000
+
+
+class Listing(Record, frozen=True):
+    """`models` are as in models.json. A `local_name` marks a server that the user had iosm look for."""
+
+    base_url: str
+    models: list[dict[str, Any]]
+    checked_at: int = msgspec.field(default_factory=now_ms)
+    local_name: str = ""
+
+    @property
+    def fresh(self) -> bool:
+        """What a local server has loaded changes often, and asking it costs nothing."""
+        return not self.local_name and 0 <= now_ms() - self.checked_at < FRESH_MS
+
+
+class Store:
+    def __init__(self, path: Path, warn: Callable[[str], None]) -> None:
+        self.path = path
+        self._warn = warn
+
+    @cached_property
+    def listings(self) -> dict[str, Listing]:
+        try:
+            listings = msgspec.convert(read_json(self.path).get(KEY, {}), dict[str, Listing])
+            msgspec.convert([listing.models for listing in listings.values()], list[list[Model]])
+        except ConfigError as error:
+            self._warn(f"{error}. It is only a cache: delete it.")
+            return {}
+        except msgspec.ValidationError:
+            return {}  # the next refresh writes it anew
+        return listings
+
+    def of(self, provider: Provider) -> Listing | None:
+        """A listing holds only for the address that it came from."""
+        listing = self.listings.get(provider.id)
+        return listing if listing and listing.base_url == provider.base_url else None
+
+    def save(self, changes: dict[str, Listing | None]) -> None:
+        """None removes a listing. If the file cannot be written, the changes last for this run."""
+
+        def changed(listings: dict[str, Listing]) -> dict[str, Listing]:
+            return {name: listing for name, listing in (listings | changes).items() if listing}
+
+        def write(data: dict[str, Any]) -> None:
+            data[KEY] = msgspec.to_builtins(changed(Store(self.path, self._warn).listings))
+
+        self.listings = changed(self.listings)
+        try:
+            update_json(self.path, write)
+        except (ConfigError, OSError) as error:
+            self._warn(f"The list of models was not saved: {describe(error)}")

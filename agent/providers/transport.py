@@ -1,0 +1,169 @@
+"""Posts a request and feeds the events of its answer to a decoder."""
+
+import json
+import math
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager
+from typing import TYPE_CHECKING, Any
+
+import anyio
+import msgspec
+
+from iosm.agent.errors import describe
+from iosm.agent.messages import AssistantMessage, well_formed
+from iosm.agent.providers.connection import Connection
+from iosm.agent.providers.failures import event_failure, http_failure, redact
+from iosm.agent.providers.model import Request
+from iosm.agent.providers.provider import Endpoint
+from iosm.agent.providers.reply import Part, ProviderError, Reply
+
+if TYPE_CHECKING:
+    import httpx
+
+MADE_UP_ID = "iosm_"
+LINGER = 3  # seconds that a finished reply waits for its usage and for the connection to come free
+MAX_ERROR_BYTES = 64 << 10
+MAX_JSON_BYTES = 32 << 20
+
+
+class EventDecoder:
+    """Fills one reply from the events of one wire."""
+
+    def __init__(self, request: Request, reply: Reply) -> None:
+        self.request = request
+        self.reply = reply
+        self._ids = {call.id for turn in request.messages if isinstance(turn, AssistantMessage) for call in turn.calls}
+
+    async def feed(self, event: dict[str, Any]) -> None:
+        """Take the JSON of one event. The event that ends the reply calls `reply.finish`."""
+        raise NotImplementedError
+
+    async def end(self) -> None:
+        """The server has closed the stream in good order."""
+
+    async def begin_call(self, call_id: str | None, name: str | None) -> Part:
+        """Begin a call, under a new id if the server gave none or has used this one before."""
+        if not call_id or call_id in self._ids:
+            call_id = MADE_UP_ID + os.urandom(8).hex()
+        self._ids.add(call_id)
+        return await self.reply.call(call_id, name or "")
+
+
+async def post_events(
+    endpoint: Endpoint, path: str, headers: Mapping[str, str], body: dict[str, Any], decoder: EventDecoder
+) -> None:
+    """One attempt. Only growth of the reply puts the deadline off, so keep-alives cannot hide a stall."""
+    reply, patience = decoder.reply, endpoint.idle_timeout or math.inf
+    try:
+        with anyio.move_on_after(patience) as deadline:
+            async with _send(endpoint, path, headers, _encode(body)) as response:
+                await _read_events(response, decoder, deadline, endpoint)
+            await decoder.end()
+    except _ConnectionLost:
+        if reply.stop_reason == "pending":
+            raise
+    if deadline.cancelled_caught and reply.stop_reason == "pending":
+        raise ProviderError(f"The model made no progress for {patience:g} s (httpIdleTimeoutMs)", "transient")
+
+
+async def get_json(endpoint: Endpoint, path: str, headers: Mapping[str, str], timeout: float) -> Any:
+    with anyio.move_on_after(timeout):
+        async with _send(endpoint, path, headers, None) as response:
+            try:
+                return json.loads(await _read_text(response, MAX_JSON_BYTES))
+            except ValueError:
+                raise ProviderError(f"The answer is not JSON of at most {MAX_JSON_BYTES >> 20} MiB") from None
+    raise ProviderError(f"No answer within {timeout:g} s", "transient")
+
+
+class _ConnectionLost(ProviderError):
+    """The network failed, as opposed to the server reporting a failure."""
+
+
+@asynccontextmanager
+async def _send(
+    endpoint: Endpoint, path: str, headers: Mapping[str, str], content: bytes | None
+) -> AsyncIterator["httpx.Response"]:
+    given = {"content-type": "application/json", **headers, **endpoint.headers}
+    fields = {name.lower(): value.strip() for name, value in given.items()}
+    for name, value in fields.items():
+        if not ((name + value).isascii() and (name + value).isprintable()):
+            raise ProviderError(f"The {name!r} header holds a line break or a non-ASCII character. Check the key.")
+    url, connection = endpoint.url(path), endpoint.connection or Connection()
+    client = await connection.client(url)
+    import httpx
+
+    try:
+        async with client.stream("POST" if content else "GET", url, headers=fields, content=content) as response:
+            if not response.is_success:
+                text = await _read_text(response, MAX_ERROR_BYTES)
+                raise http_failure(response.status_code, response.headers, text, _secrets(endpoint))
+            yield response
+    except (httpx.InvalidURL, httpx.LocalProtocolError) as error:
+        raise ProviderError(redact(f"The request cannot be sent: {error}", _secrets(endpoint))) from None
+    except (httpx.HTTPError, OSError) as error:
+        problem = f"The connection to {httpx.URL(url).netloc.decode()} failed: {describe(error)}"
+        untrusted = "CERTIFICATE_VERIFY_FAILED" in problem
+        raise _ConnectionLost(redact(problem, _secrets(endpoint)), "fatal" if untrusted else "transient") from None
+    finally:
+        if not endpoint.connection:
+            await connection.aclose()
+
+
+async def _read_events(
+    response: "httpx.Response", decoder: EventDecoder, deadline: anyio.CancelScope, endpoint: Endpoint
+) -> None:
+    from httpx_sse import EventSource
+
+    if "text/event-stream" not in response.headers.get("content-type", ""):
+        text = await _read_text(response, MAX_ERROR_BYTES)
+        error = http_failure(response.status_code, response.headers, text, _secrets(endpoint))
+        raise ProviderError(f"The server did not answer with an event stream. Check baseUrl. {error}", error.kind)
+    reply, patience = decoder.reply, endpoint.idle_timeout or math.inf
+    size, next_look = 0, 0.0
+    async with aclosing(EventSource(response).aiter_sse()) as events:
+        async for event in events:
+            if event.data == "[DONE]":
+                await decoder.end()
+                deadline.deadline = anyio.current_time() + LINGER
+                continue
+            if event.data and event.event != "ping":
+                await _feed(decoder, event.data, endpoint)
+            now = anyio.current_time()
+            if reply.stop_reason != "pending":
+                patience, next_look, size = min(patience, LINGER), 0, -1 if patience > LINGER else size
+            # Moving a deadline costs a timer, so a fast stream does it only now and then.
+            if now >= next_look and (grown := sum(len(part.pieces) + 1 for part in reply.parts)) != size:
+                size, next_look, deadline.deadline = grown, now + min(patience / 100, 1), now + patience
+
+
+async def _feed(decoder: EventDecoder, data: str, endpoint: Endpoint) -> None:
+    try:
+        event = json.loads(data)
+        if event.get("error") or event.get("type") == "error" or event.get("object") == "error":
+            raise event_failure(event, _secrets(endpoint))
+        await decoder.feed(event)
+    except (json.JSONDecodeError, LookupError, TypeError, AttributeError) as error:
+        sample = redact(data, _secrets(endpoint))[:200]
+        raise ProviderError(f"The server sent an event that cannot be read: {sample}", "transient") from error
+
+
+async def _read_text(response: "httpx.Response", limit: int) -> str:
+    data = bytearray()
+    async for chunk in response.aiter_bytes():
+        data += chunk
+        if len(data) > limit:
+            break
+    return data[:limit].decode("utf-8-sig", "replace")
+
+
+def _encode(body: dict[str, Any]) -> bytes:
+    try:
+        return msgspec.json.encode(body)
+    except UnicodeEncodeError:  # rare, and mending walks the whole conversation
+        return msgspec.json.encode(well_formed(body))
+
+
+def _secrets(endpoint: Endpoint) -> list[str]:
+    return [endpoint.api_key, *(value.removeprefix("Bearer ") for value in endpoint.headers.values())]

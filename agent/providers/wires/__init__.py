@@ -1,0 +1,1 @@
+"""One module for each wire protocol: `build_body`, a `Decoder` and `stream`."""
