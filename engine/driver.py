@@ -1,0 +1,110 @@
+"""Runs a screen on the real terminal, with one frame in flight."""
+
+import os
+import signal
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import anyio
+
+from iosm.engine.screen import Screen
+from iosm.engine.terminal import Terminal
+
+
+class Driver:
+    def __init__(self, screen: Screen, terminal: Terminal, on_hangup: Callable[[int], None]) -> None:
+        """`on_hangup` gets the number of the signal that asks the program to end."""
+        self._screen = screen
+        self._terminal = terminal
+        self._on_hangup = on_hangup
+        self._woken = anyio.Event()
+        self._pumping = anyio.CancelScope()
+        self._ownership = anyio.Lock()  # held while the screen, or a borrower, has the terminal
+        self._lent = False
+        screen.on_wake = lambda: self._woken.set()
+
+    async def run(self) -> None:
+        """Until cancelled. The terminal is restored however this ends."""
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._watch_signals)
+            while True:
+                async with self._ownership:
+                    with anyio.CancelScope() as self._pumping:
+                        await self._pump()
+
+    @asynccontextmanager
+    async def released(self) -> AsyncIterator[None]:
+        """Lend the restored terminal to another program."""
+        self._pumping.cancel()
+        async with self._ownership:
+            self._lent = True
+            try:
+                yield
+            finally:
+                self._lent = False
+
+    async def suspend(self) -> None:
+        """Stop, as Ctrl+Z does in a shell."""
+        async with self.released():
+            self._stop(signal.SIGTSTP)
+
+    def _stop(self, number: signal.Signals) -> None:
+        handler = signal.signal(number, signal.SIG_DFL)
+        os.killpg(0, number)
+        signal.signal(number, handler)
+
+    async def _pump(self) -> None:
+        while not self._terminal.in_foreground:  # after `bg`: wait for `fg`
+            self._stop(signal.SIGTTOU)
+            await anyio.sleep(0.05)
+        try:
+            self._terminal.enter()
+            self._screen.reset(*self._terminal.size)
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._read)
+                await self._draw()
+        finally:
+            self._terminal.showed_graphics = self._screen.has_graphics
+            self._terminal.leave()
+
+    async def _read(self) -> None:
+        while True:
+            with anyio.move_on_after(self._screen.input_expires - self._screen.now()) as waited:
+                data = await self._terminal.read()
+            if waited.cancelled_caught:
+                self._screen.expire_input()
+            elif data:
+                self._screen.feed(data)
+            else:
+                return self._on_hangup(signal.SIGHUP)
+
+    async def _draw(self) -> None:
+        screen = self._screen
+        while True:
+            self._woken = anyio.Event()
+            if (wait := screen.due() - screen.now()) > 0:
+                with anyio.move_on_after(wait):
+                    await self._woken.wait()
+                continue
+            frame = screen.render()
+            began = screen.now()
+            try:
+                await self._terminal.write(frame)
+            except OSError:
+                self._on_hangup(signal.SIGHUP)
+                await anyio.sleep_forever()
+            screen.delivered(screen.now() - began)
+            await anyio.lowlevel.checkpoint()
+
+    async def _watch_signals(self) -> None:
+        ending = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+        with anyio.open_signal_receiver(signal.SIGWINCH, signal.SIGTSTP, *ending) as signals:
+            async for number in signals:
+                if number == signal.SIGWINCH:
+                    self._screen.resize(*self._terminal.size)
+                elif number == signal.SIGTSTP and self._lent:
+                    self._stop(number)
+                elif number == signal.SIGTSTP:
+                    await self.suspend()
+                elif not (self._lent and number in (signal.SIGINT, signal.SIGQUIT)):  # those are the borrower's
+                    self._on_hangup(number)

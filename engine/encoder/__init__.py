@@ -1,0 +1,1 @@
+"""Frames in, the fewest bytes that turn one into the next out."""

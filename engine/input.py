@@ -1,0 +1,66 @@
+"""The events that a terminal sends."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+MODIFIERS = ("ctrl", "alt", "shift", "super")  # in the order that key ids use
+ALIASES = {"esc": "escape", "return": "enter", "del": "delete", "control": "ctrl", "meta": "alt", "cmd": "super"}
+
+
+@dataclass(frozen=True)
+class Key:
+    """`id` is as in keybindings.json, in lower case: `a`, `shift+a`, `ctrl+left`, `space`, `pageup`."""
+
+    id: str
+    text: str = ""  # what it types, if anything
+    action: Literal["press", "repeat", "release"] = "press"
+
+    @property
+    def name(self) -> str:
+        """The key without its modifiers."""
+        return "+" if self.id.endswith("+") else self.id.rpartition("+")[2]
+
+
+@dataclass(frozen=True)
+class Paste:
+    text: str
+
+
+@dataclass(frozen=True)
+class Mouse:
+    """The position is relative to the layer that receives it."""
+
+    action: Literal["press", "release", "drag", "wheel_up", "wheel_down"]
+    x: int
+    y: int
+    button: int = 0  # left, middle, right
+
+
+@dataclass(frozen=True)
+class Focus:
+    """The widget, or the whole terminal window, gained or lost the keyboard."""
+
+    gained: bool
+
+
+@dataclass(frozen=True)
+class Report:
+    """The terminal's answer to a query. It never reaches a widget."""
+
+    about: Literal["background", "keyboard", "graphics", "paste_too_large"]
+    value: int = 0
+
+
+Event = Key | Paste | Mouse | Focus
+
+
+def key_id(written: str) -> str:
+    """The id for a key as a person writes it: `Shift+Ctrl+P` gives `ctrl+shift+p`."""
+    written = written.strip().lower()
+    *modifiers, name = [*written[:-1].split("+")[:-1], "+"] if written.endswith("+") else written.split("+")
+    held = {ALIASES.get(modifier.strip(), modifier.strip()) for modifier in modifiers}
+    if not name.strip() or not held <= set(MODIFIERS):
+        raise ValueError(f"{written!r} is not a key: write it like ctrl+shift+p")
+    return "+".join(
+        [*(modifier for modifier in MODIFIERS if modifier in held), ALIASES.get(name.strip(), name.strip())]
+    )
