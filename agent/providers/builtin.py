@@ -28,6 +28,7 @@ BUILTIN = (
     Provider("mistral", "Mistral", "https://api.mistral.ai/v1", api_key="$MISTRAL_API_KEY"),
     Provider("groq", "Groq", "https://api.groq.com/openai/v1", api_key="$GROQ_API_KEY"),
 )
+BUILTIN_IDS = {provider.id for provider in BUILTIN}
 
 # Families that code well, best first. Naming no version keeps the default current.
 FAVOURITES = (

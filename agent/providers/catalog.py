@@ -10,7 +10,7 @@ from iosm.agent.errors import UserError, describe
 from iosm.agent.places import Places
 from iosm.agent.providers import choice
 from iosm.agent.providers.apis import stream_api
-from iosm.agent.providers.builtin import BEARER_VARIABLE, BUILTIN, builtin_providers, favourite, traits
+from iosm.agent.providers.builtin import BEARER_VARIABLE, BUILTIN_IDS, builtin_providers, favourite, traits
 from iosm.agent.providers.connection import Connection
 from iosm.agent.providers.failures import redact
 from iosm.agent.providers.keys import Keys
@@ -20,8 +20,6 @@ from iosm.agent.providers.provider import Credentials, Endpoint, LoginPrompts, P
 from iosm.agent.providers.reply import ProviderError, Reply
 from iosm.agent.providers.store import Listing, Store
 from iosm.agent.settings import Settings
-
-BUILTIN_IDS = {provider.id for provider in BUILTIN}
 
 
 class Catalog:

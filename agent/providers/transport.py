@@ -131,8 +131,8 @@ async def _read_events(
             if event.data and event.event != "ping":
                 await _feed(decoder, event.data, endpoint)
             now = anyio.current_time()
-            if reply.stop_reason != "pending":
-                patience, next_look, size = min(patience, LINGER), 0, -1 if patience > LINGER else size
+            if reply.stop_reason != "pending" and patience > LINGER:
+                patience, next_look, size = LINGER, now, -1
             # Moving a deadline costs a timer, so a fast stream does it only now and then.
             if now >= next_look and (grown := sum(len(part.pieces) + 1 for part in reply.parts)) != size:
                 size, next_look, deadline.deadline = grown, now + min(patience / 100, 1), now + patience
