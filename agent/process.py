@@ -102,7 +102,6 @@ async def run(
             pipes.start_soon(_feed, process.stdin, input or b"")
         with anyio.move_on_after(timeout) as limit:
             await process.wait()
-        await anyio.lowlevel.checkpoint()
         pipes.cancel_scope.deadline = anyio.current_time() + DRAIN_SECONDS
     return Completed(
         stdout[:MAX_CAPTURE_BYTES].decode(errors="replace"),
@@ -126,12 +125,25 @@ async def _end_group(group: int, grace: float) -> None:
     try:
         with anyio.move_on_after(grace):
             while alive:
-                await anyio.sleep(0.01)
+                await anyio.sleep(0.02)
                 alive = signal_group(group, 0)
+                if alive and await anyio.to_thread.run_sync(_only_zombies, group):
+                    break
     finally:
         if alive:
             signal_group(group, signal.SIGKILL)
         WATCHDOG.forget(group)
+
+
+def _only_zombies(group: int) -> bool:
+    """Linux counts dead orphans as members until init collects them, which in a container may be never."""
+    states = set()
+    for file in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError, ValueError):
+            state, _, member_of = (file / "stat").read_bytes().rpartition(b")")[2].split()[:3]
+            if int(member_of) == group:
+                states.add(state)
+    return states == {b"Z"}
 
 
 async def _collect(stream: ByteReceiveStream, into: bytearray) -> None:

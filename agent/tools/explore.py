@@ -1,5 +1,6 @@
 """The grep, find and ls tools."""
 
+from heapq import nsmallest
 from typing import Annotated
 
 import anyio
@@ -50,8 +51,6 @@ def explore_tools(machine: Machine) -> list[Tool]:
 
 
 def _listing(names: list[str], limit: int) -> str:
-    from heapq import nsmallest
-
     shown = nsmallest(limit, names, key=lambda name: (name.casefold(), name))
     note = f"[Showing {limit} of {len(names)} entries. Raise limit for more.]" if len(names) > limit else ""
     return with_notes(cap_output(well_formed("\n".join(map(one_line, shown)))), note)

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -56,6 +57,7 @@ class Machine:
         """Give stdout and stderr to `on_bytes` as they come, and return the exit code."""
         argv = self.argv(line, cwd, shell)
         reader, writer = os.pipe()
+        os.set_blocking(reader, False)
         try:
             with open(writer, "wb") as pipe:
                 async with (
@@ -69,6 +71,8 @@ class Machine:
                     code = await child.wait()
                     tasks.cancel_scope.deadline = anyio.current_time() + process.DRAIN_SECONDS
         finally:
+            with suppress(BlockingIOError):  # what came while the loop was busy, or as the command was being ended
+                on_bytes(os.read(reader, CHUNK_BYTES))
             threading.Thread(target=_discard, args=(reader,), name="background output", daemon=True).start()
         return code if code >= 0 else 128 - code
 
@@ -109,6 +113,7 @@ async def _pump(reader: int, on_bytes: Callable[[bytes], None]) -> None:
 
 def _discard(reader: int) -> None:
     """Background children still hold the pipe, and would die of SIGPIPE if nobody read it."""
+    os.set_blocking(reader, True)
     while os.read(reader, CHUNK_BYTES):
         time.sleep(0.01)
     os.close(reader)

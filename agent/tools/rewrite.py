@@ -41,7 +41,8 @@ def apply_edits(data: bytes, edits: Sequence[Edit]) -> bytes:
     for (_, end, name, _), (start, _, other, _) in pairwise(found):
         if start < end:
             raise UserError(f"{name} and {other} overlap. Merge them into one edit.")
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end, _, replacement in found:
         parts += text[done:start], replacement
         done = end

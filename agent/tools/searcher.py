@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from iosm.agent.tools.tree import files_under, glob_pattern
+from iosm.agent.tools.tree import Tree, glob_pattern
 from iosm.agent.tools.truncate import MAX_BYTES
 
 MAX_COLUMNS = 500
@@ -40,13 +40,13 @@ def search(
         return bool(globbed.fullmatch(name.rstrip("/"))) != excluding
 
     if pattern is None:
-        names = _with_folders(files_under(root)) if root.is_dir() else [root.name]
+        names = _with_folders(Tree(root).files()) if root.is_dir() else [root.name]
         return _limited(((one_line(name), True) for name in names if wanted(name)), limit, "results")
     regex = re.compile(re.escape(pattern) if literal else pattern, re.IGNORECASE if ignore_case else 0)
     if root.is_file():
         return _limited(_matches(root, Path(path).name, regex, context), limit, "matches")
     narrow = ["--crlf", *["--ignore-case"] * ignore_case, *["--fixed-strings"] * literal, f"--regexp={pattern}"]
-    files = filter(wanted, files_under(root, narrow))
+    files = filter(wanted, Tree(root).files(narrow))
     return _limited((row for name in files for row in _matches(root / name, name, regex, context)), limit, "matches")
 
 

@@ -1,4 +1,4 @@
-"""The files under a directory that git would not ignore, listed by ripgrep or without it."""
+"""The files under a directory that .gitignore allows, listed by ripgrep or without it."""
 
 import os
 import re
@@ -6,38 +6,95 @@ import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-    Rules = list[tuple[Path, GitIgnoreSpec]]
-
-RIPGREP = ("--no-config", "--null", "--hidden", "--glob=!.git", "--no-ignore-dot", "--no-ignore-global")
+RIPGREP = ("--no-config", "--null", "--hidden", "--glob=!.git")
+ONLY_GITIGNORE = ("--no-ignore-dot", "--no-ignore-global", "--no-ignore-exclude")
 GLOB_TOKEN = re.compile(r"\*\*/|\*\*|\[[^/]+?\]|\\?.", re.DOTALL)
 WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
-def files_under(root: Path, narrow: Sequence[str] = ()) -> Iterator[str]:
-    """Relative paths in tree order, without symbolic links. Given `narrow`, the options of a ripgrep search,
-    files with no match may be left out.
-    """
-    repository = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
-    if ripgrep := shutil.which("rg"):
-        scope = () if repository else ("--no-require-git", "--no-ignore-parent")
-        for mode in [("--files-with-matches", *narrow)] * bool(narrow) + [("--files",)]:
-            argv = [ripgrep, *RIPGREP, "--no-ignore-exclude", *scope, *mode, "./"]
-            done = subprocess.run(argv, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
-            if done.stdout or done.returncode == 1:  # otherwise it does not know this pattern's syntax
-                paths = (os.fsdecode(path).removeprefix("./") for path in done.stdout.split(b"\0") if path)
-                return iter(sorted(paths, key=lambda path: path.split("/")))
-    above = [folder for folder in reversed(root.parents) if repository and folder.is_relative_to(repository)]
-    return _walk(root, "", [rule for folder in above for rule in _rules_in(folder)], bool(repository))
+class Rule(NamedTuple):
+    """A line of a .gitignore. It judges one entry at a time, as git does; pathspec also matches all below it."""
+
+    pattern: re.Pattern[str]
+    start: int  # where the part of a path below the rule's own folder begins
+    ignores: bool
+    folders_only: bool
+
+
+class Tree:
+    """Paths given out are relative to `root`. Folders are held as absolute paths with a final slash."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = os.path.join(root, "")
+        self._in_repository = any(os.path.exists(folder / ".git") for folder in (root, *root.parents))
+        self._rules = cache(self._read_rules)
+        self._is_searched = cache(self._judge_folder)
+
+    def files(self, narrow: Sequence[str] = ()) -> Iterator[str]:
+        """In tree order, without symbolic links. Given `narrow`, the options of a ripgrep search, files with no
+        match may be left out.
+        """
+        listed = self._ask_ripgrep("--files-with-matches", *narrow) if narrow else None
+        if listed is None:
+            listed = self._ask_ripgrep("--files")
+        if listed is None:
+            return self._walk(self._root)
+        # ripgrep reads a few things differently from git, such as a BOM.
+        return (path for path in listed if self._allows(self._root + path, is_folder=False))
+
+    def _ask_ripgrep(self, *options: str) -> list[str] | None:
+        """None if it is not installed, or does not know the pattern's syntax."""
+        if not (ripgrep := shutil.which("rg")):
+            return None
+        scope = () if self._in_repository else ("--no-require-git", "--no-ignore-parent")
+        argv = [ripgrep, *RIPGREP, *ONLY_GITIGNORE, *scope, *options, "./"]
+        done = subprocess.run(argv, cwd=self._root, stdin=subprocess.DEVNULL, capture_output=True)
+        if not done.stdout and done.returncode != 1:
+            return None
+        paths = (os.fsdecode(path).removeprefix("./") for path in done.stdout.split(b"\0") if path)
+        return sorted(paths, key=lambda path: path.split("/"))
+
+    def _walk(self, folder: str) -> Iterator[str]:
+        with suppress(OSError):
+            for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+                if entry.is_dir(follow_symlinks=False) and self._is_searched(entry.path + "/"):
+                    yield from self._walk(entry.path + "/")
+                elif entry.is_file(follow_symlinks=False) and self._allows(entry.path, is_folder=False):
+                    yield entry.path.removeprefix(self._root)
+
+    def _judge_folder(self, folder: str) -> bool:
+        return folder == self._root or self._allows(folder[:-1], is_folder=True)
+
+    def _allows(self, path: str, *, is_folder: bool) -> bool:
+        if path.endswith("/.git") or not self._is_searched(_parent(path)):
+            return False
+        for rule in self._rules(_parent(path)):
+            if (is_folder or not rule.folders_only) and rule.pattern.fullmatch(path, rule.start):
+                return not rule.ignores
+        return True
+
+    def _read_rules(self, folder: str) -> list[Rule]:
+        """Strongest first."""
+        is_top = os.path.exists(folder + ".git") if self._in_repository else folder == self._root
+        rules = [] if is_top else self._rules(_parent(folder[:-1]))
+        file = Path(folder, ".gitignore")
+        if not os.path.isfile(file) or not os.access(file, os.R_OK):
+            return rules
+        for line in file.read_text("utf-8-sig", "surrogateescape").split("\n"):
+            glob = re.sub(r"(?<!\\) +$", "", line).removeprefix("!")
+            if glob.strip("/") and not line.startswith("#"):
+                with suppress(re.error):  # git passes over a malformed line
+                    pattern = glob_pattern("/" * ("/" in glob[:-1]) + glob)
+                    rules = [Rule(pattern, len(folder), not line.startswith("!"), glob.endswith("/")), *rules]
+        return rules
 
 
 def glob_pattern(glob: str) -> re.Pattern[str]:
-    """A glob with a slash is matched against the path from any directory on, and one without against the name."""
+    """Matches the end of a relative path, or all of it if the glob begins with `/` or `./`."""
     parts, depth = ["" if glob.startswith(("/", "./")) else WILDCARDS["**/"]], 0
     for token in GLOB_TOKEN.findall(glob.removeprefix("./").strip("/") or "*"):
         if token == "{":
@@ -53,42 +110,5 @@ def glob_pattern(glob: str) -> re.Pattern[str]:
     return re.compile("".join(parts), re.DOTALL)
 
 
-def _rules_in(folder: Path) -> "Rules":
-    from pathspec import GitIgnoreSpec
-
-    file = folder / ".gitignore"
-    if not os.path.isfile(file) or not os.access(file, os.R_OK):
-        return []
-    patterns = []
-    for line in file.read_text("utf-8-sig", "replace").split("\n"):
-        with suppress(ValueError, re.error):  # git passes over a malformed line
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return [(folder, GitIgnoreSpec(patterns))]
-
-
-def _walk(folder: Path, prefix: str, inherited: "Rules", in_repository: bool) -> Iterator[str]:
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError:
-        return
-    nested_repository = in_repository and any(entry.name == ".git" for entry in entries)
-    rules = ([] if nested_repository else inherited) + _rules_in(folder)
-    for entry in entries:
-        is_folder = entry.is_dir(follow_symlinks=False)
-        if entry.name == ".git" or _ignored(entry.path + "/" * is_folder, rules):
-            continue
-        if is_folder:
-            yield from _walk(Path(entry.path), f"{prefix}{entry.name}/", rules, in_repository)
-        elif entry.is_file(follow_symlinks=False):
-            yield prefix + entry.name
-
-
-def _ignored(path: str, rules: "Rules") -> bool:
-    """The last pattern that names this very entry decides. Those that name a directory above it had their turn."""
-    for folder, spec in reversed(rules):
-        relative = path[len(str(folder)) :].lstrip("/")
-        for pattern in reversed(spec.patterns):
-            if pattern.include is not None and (found := pattern.match_file(relative)):
-                if not found.match.lastgroup or found.match.end(found.match.lastgroup) == len(relative):
-                    return bool(pattern.include)
-    return False
+def _parent(path: str) -> str:
+    return path[: path.rindex("/") + 1]

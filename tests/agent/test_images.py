@@ -1,0 +1,60 @@
+"""Only whole images of a size that providers take are attached."""
+
+import base64
+import io
+import random
+
+import PIL.Image
+import pytest
+
+from iosm.agent import images
+from iosm.agent.errors import UserError
+from iosm.agent.images import load_image
+
+
+def saved(picture, kind="PNG", **options):
+    buffer = io.BytesIO()
+    picture.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def opened(image):
+    return PIL.Image.open(io.BytesIO(base64.b64decode(image.data)))
+
+
+def noise(mode):
+    return PIL.Image.frombytes(mode, (200, 200), random.Random(0).randbytes(200 * 200 * len(mode)))
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "WEBP"])
+def test_a_small_image_is_sent_unchanged(kind):
+    data = saved(PIL.Image.new("RGB", (8, 8)), kind)
+    image = load_image(data)
+    assert (base64.b64decode(image.data), image.mime_type) == (data, f"image/{kind.lower()}")
+
+
+@pytest.mark.parametrize(("size", "kind", "expected"), [((9000, 10), "PNG", (2000, 2)), ((5, 5), "BMP", (5, 5))])
+def test_a_wide_image_or_a_bitmap_becomes_a_png_that_fits(size, kind, expected):
+    picture = opened(load_image(saved(PIL.Image.new("RGB", size), kind)))
+    assert (picture.size, picture.format) == (expected, "PNG")
+
+
+def test_a_photo_is_turned_upright():
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6
+    assert opened(load_image(saved(PIL.Image.new("RGB", (8, 4)), "JPEG", exif=exif))).size == (4, 8)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_too_many_bytes_are_shrunk(mode, monkeypatch):
+    monkeypatch.setattr(images, "MAX_SENT_BYTES", 10_000)
+    image = load_image(saved(noise(mode)))
+    assert len(base64.b64decode(image.data)) <= 10_000
+    assert image.mime_type == opened(image).get_format_mimetype()
+
+
+def test_bad_images_are_refused_with_the_cause():
+    huge = saved(PIL.Image.new("1", (9000, 9000)))
+    for data, cause in [(b"", "empty"), (b"404", "404"), (saved(noise("RGB"))[:500], "damaged"), (huge, "megapixels")]:
+        with pytest.raises(UserError, match=cause):
+            load_image(data)
