@@ -65,7 +65,7 @@ def load_library(
     places: Places,
     settings: Settings,
     *,
-    extra: ResourcePaths = ResourcePaths(),  # noqa: B008
+    extra: ResourcePaths = ResourcePaths(),
     skills: bool = True,
     context_files: bool = True,
     warn: Callable[[str], None],

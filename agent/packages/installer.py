@@ -1,0 +1,105 @@
+"""Installing, updating and removing packages. A failure leaves the settings and the old copy as they were."""
+
+import json
+import os
+import re
+import shutil
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+
+from iosm.agent.errors import UserError
+from iosm.agent.packages import dependencies
+from iosm.agent.packages.layout import KINDS
+from iosm.agent.packages.package import WHEEL_RECEIPT, Package, configured, contents, parse_entry
+from iosm.agent.packages.programs import git_clone, pip_install, staging
+from iosm.agent.packages.sources import FORMS, Source
+from iosm.agent.packages.switches import base_of, edit_list
+from iosm.agent.places import Places
+from iosm.agent.settings import Layer, Settings
+
+
+async def install(source: Source, layer: Layer, places: Places, settings: Settings, *, offline: bool) -> Package:
+    """Installing another version of a package replaces it, and keeps its place and filters in the settings."""
+    package = Package(source, layer, base_of(settings, layer))
+    replaced = [old for old in configured(settings, (layer,)) if old.source.identity == source.identity]
+    await fetch(package, places, offline=offline)
+    written = str(source)
+    if layer == "project" and source.kind == "path" and package.folder.is_relative_to(places.cwd):
+        written = os.path.relpath(package.folder, package.base)  # so that it works in every checkout
+
+    def record(listed: list[Any]) -> list[Any]:
+        for index, entry in enumerate(listed):
+            if _is_entry_for(entry, package):
+                listed[index] = {**entry, "source": written} if isinstance(entry, dict) else written
+                return listed
+        return [*listed, written]
+
+    edit_list(settings, "packages", layer, record)
+    for old in replaced:
+        if old.folder != package.folder:
+            _delete_copy(old)
+    return package
+
+
+def remove(package: Package, settings: Settings) -> None:
+    edit_list(settings, "packages", package.layer, lambda listed: [e for e in listed if not _is_entry_for(e, package)])
+    _delete_copy(package)
+
+
+async def fetch(package: Package, places: Places, *, offline: bool) -> None:
+    """Get a fresh copy and its extensions' dependencies. A path package is used where it lies."""
+    source = package.source
+    if source.kind == "npm":
+        raise UserError(f"iosm cannot load npm packages such as {source}. {FORMS}")
+    if source.kind == "path":
+        if not package.installed:
+            raise UserError(f"{source} does not exist. {FORMS}")
+        await _prepare(package.folder, source, places, offline)
+        return
+    if offline and not source.location.startswith(("/", "file://")):
+        raise UserError(f"Cannot fetch {source} while offline.")
+    async with staging(package.folder) as stage:
+        fresh = stage / package.folder.name
+        if source.kind == "git":
+            await git_clone(source.location, source.pin, fresh)
+        else:
+            await _unpack_wheel(source, fresh)
+        await _prepare(fresh, source, places, offline)
+        if not os.path.lexists(ignore := package.folder.parent / ".gitignore"):
+            ignore.write_text("*\n")
+        if package.installed:
+            package.folder.rename(stage / "old")
+        fresh.rename(package.folder)
+
+
+async def _prepare(folder: Path, source: Source, places: Places, offline: bool) -> None:
+    if not any(contents(folder, kind) for kind in KINDS):
+        raise UserError(f"{source} is not an extension or a skill, and has nothing in {'/, '.join(KINDS)}/.")
+    for extension in contents(folder, "extensions"):
+        if dependencies.declared(extension):
+            await dependencies.install(extension, places.agent_dir, offline=offline)
+
+
+async def _unpack_wheel(source: Source, folder: Path) -> None:
+    """First alone, to tell its own modules from its dependencies and to keep a second iosm out."""
+    await pip_install([str(source).removeprefix("pypi:")], folder, "--no-deps")
+    wheel = next(iter(distributions(path=[str(folder)])))
+    modules = sorted(path.name for path in folder.iterdir() if path.stem.isidentifier() and path.name != "__pycache__")
+    needed = [line for line in dependencies.without_iosm(wheel.requires or []) if not re.search(r";.*\bextra\b", line)]
+    if needed:
+        await pip_install(needed, folder)
+    receipt = {"requirement": f"{source.location}=={wheel.version}", "modules": modules}
+    (folder / WHEEL_RECEIPT).write_text(json.dumps(receipt))
+
+
+def _is_entry_for(entry: object, package: Package) -> bool:
+    try:
+        return parse_entry(entry, package.layer, package.base).source.identity == package.source.identity
+    except UserError:
+        return False
+
+
+def _delete_copy(package: Package) -> None:
+    if package.source.kind != "path" and package.installed:
+        shutil.rmtree(package.folder)
