@@ -1,0 +1,1 @@
+"""Judging how much permission a shell command needs, without running it."""
