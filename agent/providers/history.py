@@ -55,6 +55,10 @@ def fit_history(request: Request, valid_id: str = PORTABLE_ID) -> list[ModelMess
     return fitted
 
 
+def is_own(message: AssistantMessage, model: Model) -> bool:
+    return (message.provider, message.model, message.api) == (model.provider, model.id, model.api)
+
+
 def parts_of(content: str | list[Content]) -> list[Content]:
     return [Text(content)] if isinstance(content, str) else content
 
@@ -69,7 +73,7 @@ def _readable(content: str | list[Content], model: Model) -> list[Content]:
 
 
 def _replayable(message: AssistantMessage, model: Model) -> Iterator[ReplyBlock]:
-    own = (message.provider, message.model, message.api) == (model.provider, model.id, model.api)
+    own = is_own(message, model)
     for block in message.content:
         if isinstance(block, Call):
             yield block if own else replace(block, thought_signature=None)

@@ -23,11 +23,11 @@ class Entry(Record, frozen=True):
     base_url: str = ""
     api: str = ""
     api_key: str = ""
-    headers: dict[str, str] = {}
+    headers: dict[str, str] = msgspec.field(default_factory=dict)
     auth_header: bool = False
-    compat: Fields = {}
-    models: list[Fields] = []
-    model_overrides: dict[str, Fields] = {}
+    compat: Fields = msgspec.field(default_factory=dict)
+    models: list[Fields] = msgspec.field(default_factory=list)
+    model_overrides: dict[str, Fields] = msgspec.field(default_factory=dict)
 
     def over(self, provider: Provider) -> Provider:
         return replace(

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from typing import TYPE_CHECKING, Any
@@ -95,20 +96,39 @@ async def _send(
     import httpx
 
     try:
-        async with client.stream("POST" if content else "GET", url, headers=fields, content=content) as response:
+        request = client.build_request("POST" if content else "GET", url, headers=fields, content=content)
+        async with aclosing(await _respond(client, request)) as response:
             if not response.is_success:
                 text = await _read_text(response, MAX_ERROR_BYTES)
                 raise http_failure(response.status_code, response.headers, text, _secrets(endpoint))
             yield response
     except (httpx.InvalidURL, httpx.LocalProtocolError) as error:
         raise ProviderError(redact(f"The request cannot be sent: {error}", _secrets(endpoint))) from None
-    except (httpx.HTTPError, OSError) as error:
+    except (httpx.HTTPError, ssl.SSLError) as error:
         problem = f"The connection to {httpx.URL(url).netloc.decode()} failed: {describe(error)}"
         untrusted = "CERTIFICATE_VERIFY_FAILED" in problem
         raise _ConnectionLost(redact(problem, _secrets(endpoint)), "fatal" if untrusted else "transient") from None
     finally:
         if not endpoint.connection:
             await connection.aclose()
+
+
+async def _respond(client: "httpx.AsyncClient", request: "httpx.Request") -> "httpx.Response":
+    """A kept connection that turns out to be closed is replaced. llama.cpp closes one just after each stream."""
+    import httpx
+
+    steps: list[str] = []
+
+    async def trace(step: str, _: object) -> None:
+        steps.append(step)
+
+    request.extensions["trace"] = trace
+    try:
+        return await client.send(request, stream=True)
+    except (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError):
+        if "connection.connect_tcp.started" in steps:
+            raise
+        return await client.send(request, stream=True)
 
 
 async def _read_events(

@@ -20,6 +20,7 @@ class Scripted:
     raw: list[bytes] | None = None  # the whole body, one write each
     hold: threading.Event | None = None  # the stream stays open after the text (or `raw`) until this is set
     prompt_tokens: int = 900
+    hang_up: bool = False  # close the connection without a word
 
 
 def sse(data):
@@ -120,6 +121,9 @@ class _Handler(BaseHTTPRequestHandler):
                 scripted = Scripted(error=(400, {}, {"error": {"message": fault}}))
             else:
                 scripted = self.server.script.pop(0) if self.server.script else Scripted("finished")
+        if scripted.hang_up:
+            self.close_connection = True
+            return
         if scripted.error:
             self._answer(*scripted.error)
             return

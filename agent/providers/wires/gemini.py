@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from iosm.agent.messages import AssistantMessage, Call, Content, Image, Text, ToolResultMessage, text_of
 from iosm.agent.providers import thinking
-from iosm.agent.providers.history import fit_history, parts_of
+from iosm.agent.providers.history import fit_history, is_own, parts_of
 from iosm.agent.providers.model import Request
 from iosm.agent.providers.provider import Endpoint
 from iosm.agent.providers.reply import ProviderError, Reply
@@ -52,11 +52,11 @@ def _thinking_config(request: Request) -> Json:
 
 def _contents(request: Request) -> list[Json]:
     turns: list[Json] = []
-    echoed: dict[str, Json] = {}  # only ids that Gemini gave go back to it
+    echoed: dict[str, Json] = {}  # only ids that this model gave go back to it
     for message in fit_history(request, ".+"):
         role = "user"
         if isinstance(message, AssistantMessage):
-            ids = [call.id for call in message.calls if message.api == request.model.api]
+            ids = [call.id for call in message.calls if is_own(message, request.model)]
             echoed = {call_id: {"id": call_id} for call_id in ids if not call_id.startswith(MADE_UP_ID)}
             role, parts = "model", _model_parts(message, echoed, request.model.id)
         elif isinstance(message, ToolResultMessage):
