@@ -14,6 +14,8 @@ from iosm.agent.shell.rules import rules
 from iosm.agent.shell.verdict import Verdict, strictest
 
 MAX_CHARACTERS = 50_000
+MAX_OPENERS = 3_000  # parsing takes time that grows with the square of their number
+OPENER = re.compile(r"[|(]|\$\{|<<")
 MAX_DEPTH = 16  # of commands that run commands
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(?:\[[^\]]*\])?\+?=")
 FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
@@ -23,6 +25,8 @@ def classify(command: str, config: Mapping[str, Any] | None = None) -> Verdict:
     """Nothing is run. `config` is the `permissionConfig` setting. A line past the limits counts as dangerous."""
     if len(command) > MAX_CHARACTERS:
         return _unchecked(command, f"is over the limit of {MAX_CHARACTERS:,} characters")
+    if len(OPENER.findall(command)) > MAX_OPENERS:
+        return _unchecked(command, f"has over {MAX_OPENERS:,} pipes, brackets and here-documents")
     return strictest(_Judge(Config.read(config or {})).line(command))
 
 

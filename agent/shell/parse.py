@@ -19,6 +19,7 @@ SUBSTITUTES = "runs a command substitution"
 # does not. It gets a copy with those masked; words are read from the original, at the same offsets.
 MASKED = re.compile(rb"(<<-?[ \t]*\\\w|\\['\n])|\\.|[^\t\n -~]")
 SUBSTITUTION = re.compile(r"`([^`]*)|\$\((?!\()(.*)")
+LINE_END = re.compile(rb"(?<!\\)\n")
 SEARCHED = {"word", "string_content", "regex", "extglob_pattern", "expansion", "arithmetic_expansion", "subscript"}
 COMMANDS = {"command", "declaration_command", "unset_command"}
 NOT_WORDS = {"file_redirect", "herestring_redirect", "heredoc_redirect", "subshell", "comment"}
@@ -87,8 +88,9 @@ class _Reader:
             case kind if kind in COMMANDS:
                 self._command(node, piped)
             case kind if kind in SEARCHED:
-                self._search(self._masked(node))
-                self.misread |= kind == "word" and "\n" in self._masked(node).replace("\\\n", "")
+                text = self._masked(node)
+                self._search(re.sub(r"[<>]\(", "$(", text) if kind == "expansion" else text)
+                self.misread |= kind == "word" and "\n" in text.replace("\\\n", "")
             case "command_substitution" | "process_substitution":
                 self.line.doubts.append((self._text(node), SUBSTITUTES))
             case "variable_assignment":
@@ -139,7 +141,9 @@ class _Reader:
             self.misread = True
             return
         opening = self._text(parts["heredoc_start"])
-        start = self.source.rfind(b"\n", 0, parts["heredoc_body"].start_byte) + 1
+        line_end = LINE_END.search(self.masked, parts["heredoc_start"].end_byte)
+        start = line_end.end() if line_end else 0
+        self.misread |= bool(self.masked[start : parts["heredoc_body"].start_byte].strip())
         end = parts["heredoc_end"].end_byte
         body = self.source[start : end + 1].decode(errors="replace").removesuffix("\n")
         if unquote(opening) == opening:

@@ -21,6 +21,9 @@ EDGES = {
         *("awk '$1 > 5 || /a|b/ { print ($2 > 1), \"a>b\" }'", "sed -e 's/we/e/g;/w/d' -e '$p'", "grep 'é\\|b' x"),
         *('sed -n "${a},${b}p" f', "git -C x --no-pager log", "git branch -avv", "git tag -l 'v*'", "git remote -v"),
         *("find . \\( -name a -o -name b \\)", "date -Iseconds", "rg --pretty x", 'echo "a\nb"'),
+        "cat <<E\n\n  a\nE",
+        "cat <<E \\\n | wc\na\nE",
+        "cat <<'E'\nE",
     ],
     "low": [
         *("echo x > m", "ls &> m", "ls >& m", "> m", "{ ls; } >> m", "ls | tee m", "sed -ni.ref p m", "uniq a b"),
@@ -41,12 +44,14 @@ EDGES = {
         *("sed 's/a/b/e'", "sed '1e date'", "rg --pre x a", "fd -x ls", "find . -exec ls {} +", "ls() { pwd; }"),
         *("rm -- -rf", "rm -f a", "chmod 755 a", "dd if=/dev/zero of=a", "unknown --version", "ls | node --version"),
         "cat <<E\n E\necho '\nE\ntouch m\n'",
+        "cat <<E\n\\\na #`date`\nE",
+        "echo ${a:-|<(date)}",
     ],
     "dangerous": [
         *("rm a --recursive --force", "rm >m -Rf a", "\\rm -rf a", "r\\\nm -rf a", "$'\\x72m' -rf a", "/sbin/reboot"),
         *("echo $(rm -rf a)", "rm -rf $(pwd)/a", "cat <<E\n`sudo ls`\nE", "rm -rf a; echo 'open", "mkfs.ext4 a"),
         *(":(){ :|:& };:", "chmod -R a+rwx .", "bash -lc 'rm -rf a'", "find . -exec rm -rf {} \\;", "time (sudo ls)"),
-        *("env " * 40 + "ls", "ls " + "a" * MAX_CHARACTERS),
+        *("env " * 40 + "ls", "ls " + "a" * MAX_CHARACTERS, "ls|" * 4000 + "ls"),
     ],
 }
 commands = st.sampled_from([command for _, _, command in ROWS])
