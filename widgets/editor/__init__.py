@@ -1,0 +1,1 @@
+"""The prompt editor and the parts it is made of."""

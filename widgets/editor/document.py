@@ -1,0 +1,89 @@
+"""Text with a caret, and the places that the caret can move to."""
+
+import re
+from dataclasses import dataclass
+
+from iosm.engine.text import clusters
+
+CLUSTER_REACH = 128  # characters searched for the edge of a cluster
+WORD_REACH = 4096  # a longer word is crossed in several steps
+FOLD = re.compile("[\ud800-\udbff]")  # a folded paste is one lone surrogate, which real text never holds
+
+
+def kind(cluster: str) -> str:
+    """A word is a run of clusters of one kind. Each folded paste is a kind of its own."""
+    first = cluster[:1]
+    if not first.strip():
+        return "space"
+    return "word" if first.isalnum() or first == "_" else first if FOLD.match(first) else "symbol"
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str = ""
+    caret: int = 0
+
+    def at(self, caret: int) -> "Document":
+        return Document(self.text, max(0, min(caret, len(self.text))))
+
+    def replaced(self, start: int, end: int, text: str = "") -> "Document":
+        """The caret goes to the end of the new text."""
+        return Document(self.text[:start] + text + self.text[end:], start + len(text))
+
+    def inserted(self, text: str) -> "Document":
+        return self.replaced(self.caret, self.caret, text)
+
+    def before(self, offset: int) -> int:
+        """Where the cluster that ends at `offset` starts."""
+        window = self.text[max(0, offset - CLUSTER_REACH) : offset]
+        if window[-2:].isascii() or window.endswith("\n"):
+            return max(0, offset - 1)
+        return offset - len([*clusters(window)][-1])
+
+    def after(self, offset: int) -> int:
+        """Where the cluster that starts at `offset` ends."""
+        window = self.text[offset : offset + CLUSTER_REACH]
+        return offset + (1 if window.startswith("\r") else len(next(clusters(window), "")))
+
+    def start_of_line(self, offset: int) -> int:
+        return self.text.rfind("\n", 0, offset) + 1
+
+    def end_of_line(self, offset: int) -> int:
+        end = self.text.find("\n", offset)
+        return len(self.text) if end < 0 else end
+
+    def run_start(self, offset: int, of: str) -> int:
+        """Back over the clusters of one kind."""
+        limit = max(0, offset - WORD_REACH)
+        while offset > limit and kind(self.text[(previous := self.before(offset))]) == of:
+            offset = previous
+        return offset
+
+    def run_end(self, offset: int, of: str) -> int:
+        limit = min(len(self.text), offset + WORD_REACH)
+        while offset < limit and kind(self.text[offset]) == of:
+            offset = self.after(offset)
+        return offset
+
+    def kind_at(self, offset: int) -> str:
+        return kind(self.text[offset : offset + 1])
+
+    def left(self) -> int:
+        return self.before(self.caret)
+
+    def right(self) -> int:
+        return self.after(self.caret)
+
+    def line_start(self) -> int:
+        return self.start_of_line(self.caret)
+
+    def line_end(self) -> int:
+        return self.end_of_line(self.caret)
+
+    def word_left(self) -> int:
+        end = self.run_start(self.caret, "space")
+        return self.run_start(end, self.kind_at(self.before(end)))
+
+    def word_right(self) -> int:
+        start = self.run_end(self.caret, "space")
+        return self.run_end(start, self.kind_at(start))

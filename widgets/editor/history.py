@@ -1,0 +1,24 @@
+"""Stepping through earlier prompts without losing the draft."""
+
+from iosm.widgets.editor.buffer import Buffer
+from iosm.widgets.editor.document import Document
+from iosm.widgets.editor.folds import plain
+
+
+class Recall:
+    def __init__(self) -> None:
+        self.depth = 0  # how many prompts back; 0 is the draft
+        self._left: dict[int, str] = {}  # the draft, and recalled prompts as they were when the user moved on
+
+    def step(self, buffer: Buffer, history: list[str], back: int) -> bool:
+        """Show an older prompt, or a newer one if `back` is negative. False if there is none."""
+        depth = self.depth + back
+        if not 0 <= depth <= len(history):
+            return False
+        self._left[self.depth] = buffer.document.text
+        text = self._left[depth] if depth in self._left else plain(history[-depth])
+        # With the caret on the row that it leaves by, one more press passes a prompt of several lines.
+        caret = Document(text).line_end() if back > 0 else len(text)
+        buffer.change(Document(text, caret), "history")
+        self.depth = depth
+        return True

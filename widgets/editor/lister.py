@@ -1,0 +1,23 @@
+"""The program that prints the files and folders under the working directory, shallowest first."""
+
+import sys
+from itertools import islice
+from pathlib import Path
+
+from iosm.agent.tools.tree import Tree
+
+MAX_FILES = 500_000
+
+
+def main() -> None:
+    paths: set[str] = set()
+    for path in islice(filter(str.isprintable, Tree(Path.cwd()).files()), MAX_FILES):
+        while path and path not in paths:
+            paths.add(path)
+            path = path[: path.rfind("/", 0, -1) + 1]
+    ordered = sorted(paths, key=lambda path: (path.count("/", 0, -1), path.startswith("."), path.lower()))
+    sys.stdout.buffer.write("".join(f"{path}\n" for path in ordered).encode())
+
+
+if __name__ == "__main__":
+    main()
