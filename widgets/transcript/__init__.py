@@ -1,0 +1,1 @@
+"""The conversation on screen, at the cost of one viewport."""
