@@ -1,0 +1,85 @@
+"""Choosing the model and how hard it thinks."""
+
+from iosm.agent.actions.registry import Result, action
+from iosm.agent.errors import UserError
+from iosm.agent.providers.model import Model, ThinkingLevel
+from iosm.agent.runtime import Agent
+
+
+@action("model", argument="model_id", key="app.model.select", report=lambda model: f"Model: {model.reference}")
+async def set_model(
+    agent: Agent,
+    model_id: str,
+    provider: str | None = None,
+    thinking_level: ThinkingLevel | None = None,
+    save: bool = False,
+) -> Model:
+    """Choose the model."""
+    model, level = agent.catalog.resolve(model_id, provider)
+    await agent.set_model(model)
+    if level := thinking_level or level or agent.settings.get("modelThinkingLevels", {}).get(model.reference):
+        agent.set_thinking(level)
+    if save:
+        agent.settings.set("defaultProvider", model.provider)
+        agent.settings.set("defaultModel", model.id)
+    return model
+
+
+@action(key="app.model.cycleForward", report=lambda result: None if result else "There is no other model. See /login.")
+async def cycle_model(agent: Agent, step: int = 1) -> Result | None:
+    """Go to the next model."""
+    scoped = agent.scoped_models()
+    models = scoped or agent.catalog.available()
+    if models in ([], [agent.model]):
+        return None
+    at = models.index(agent.model) + step if agent.model in models else 0
+    await agent.set_model(models[at % len(models)], "cycle")
+    return {"model": agent.model, "thinkingLevel": agent.thinking, "isScoped": bool(scoped)}
+
+
+@action(key="app.model.cycleBackward")
+async def cycle_model_back(agent: Agent) -> Result | None:
+    """Go to the previous model."""
+    result: Result | None = await cycle_model.function(agent, -1)
+    return result
+
+
+@action()
+def get_available_models(agent: Agent) -> Result:
+    """List the models that are ready to use."""
+    return {"models": agent.catalog.available()}
+
+
+@action("scoped-models", argument="patterns", report=lambda result: f"{len(result['models']) or 'All'} models to cycle")
+def set_scoped_models(agent: Agent, patterns: str, save: bool = False) -> Result:
+    """Choose the models that cycling goes through."""
+    listed = [pattern.strip() for pattern in patterns.split(",") if pattern.strip()]
+    if listed and not agent.catalog.matching(listed):
+        raise UserError(f"No model matches {patterns}")
+    agent.settings.set("enabledModels", listed, layer="user" if save else "session")
+    return {"models": agent.scoped_models()}
+
+
+@action("thinking", argument="level", report=lambda result: f"Thinking: {result['level']}")
+def set_thinking_level(agent: Agent, level: ThinkingLevel, save: bool = False) -> Result:
+    """Choose how hard the model thinks."""
+    agent.set_thinking(level)
+    if save:
+        agent.settings.set("defaultThinkingLevel", level)
+    return {"level": agent.thinking}
+
+
+@action(key="app.thinking.cycle", report=lambda result: None if result else "This model has no thinking levels.")
+def cycle_thinking_level(agent: Agent) -> Result | None:
+    """Go to the next thinking level."""
+    levels = agent.require_model().thinking_levels
+    if len(levels) < 2:
+        return None
+    agent.set_thinking(levels[(levels.index(agent.thinking) + 1) % len(levels)])
+    return {"level": agent.thinking}
+
+
+@action()
+def get_available_thinking_levels(agent: Agent) -> Result:
+    """List the model's thinking levels."""
+    return {"levels": agent.require_model().thinking_levels}

@@ -1,0 +1,174 @@
+"""Questions about the agent. None of them changes anything."""
+
+from typing import Any
+
+from iosm.agent.actions.registry import Result, action
+from iosm.agent.messages import AssistantMessage, ToolResultMessage, UserMessage, text_of
+from iosm.agent.places import shorten
+from iosm.agent.runtime import Agent
+from iosm.agent.session.context import context
+from iosm.agent.session.entries import MessageEntry
+from iosm.agent.window import context_parts, context_usage
+
+
+def _without_nulls(result: Result) -> Result:
+    return {key: value for key, value in result.items() if value is not None}
+
+
+def _identity(agent: Agent) -> Result:
+    session = agent.session
+    return {"sessionFile": session.path and str(session.path), "sessionId": session.id, "sessionName": session.name}
+
+
+def _table(rows: dict[str, object]) -> str:
+    width = max(map(len, rows), default=0)
+    return "\n".join(f"{name:{width}}  {value}" for name, value in rows.items())
+
+
+@action()
+def get_state(agent: Agent) -> Result:
+    """The model, the session, and what the agent is doing."""
+    state = {
+        "model": agent.model,
+        "thinkingLevel": agent.thinking,
+        "isStreaming": agent.runner.busy and agent.activity != "compacting",
+        "isCompacting": agent.activity == "compacting",
+        "steeringMode": agent.queue.mode("steer"),
+        "followUpMode": agent.queue.mode("followUp"),
+        "autoCompactionEnabled": agent.settings.get("compaction.enabled", True),
+        "messageCount": len(context(agent.session.branch())),
+        "pendingMessageCount": len(agent.queue),
+    }
+    return _without_nulls(state | _identity(agent))
+
+
+@action()
+def get_messages(agent: Agent) -> Result:
+    """The messages in the context."""
+    return {"messages": [message for _, message in context(agent.session.branch())]}
+
+
+@action()
+def get_entries(agent: Agent, since: str | None = None) -> Result:
+    """The session's entries, or those after one of them."""
+    session = agent.session
+    start = session.entries.index(session.get(since)) + 1 if since else 0
+    return {"entries": session.entries[start:], "leafId": session.leaf_id}
+
+
+@action()
+def get_tree(agent: Agent) -> Result:
+    """The session's entries as a tree."""
+    children: dict[str | None, list[Any]] = {None: []}
+    for entry in agent.session.entries:
+        node = {
+            "entry": entry,
+            "children": children.setdefault(entry.id, []),
+            "label": agent.session.labels.get(entry.id),
+        }
+        children[entry.parent_id].append(_without_nulls(node))
+    return {"tree": children[None], "leafId": agent.session.leaf_id}
+
+
+@action()
+def get_last_assistant_text(agent: Agent) -> Result:
+    """The text of the latest reply."""
+    replies = (message for message in reversed(agent.session.messages()) if isinstance(message, AssistantMessage))
+    return {"text": next(filter(None, (text_of(reply.content) for reply in replies)), None)}
+
+
+@action()
+def get_fork_messages(agent: Agent) -> Result:
+    """The user messages that a fork can start before."""
+    entries = [entry for entry in agent.session.branch() if isinstance(entry, MessageEntry)]
+    asked = [(entry.id, entry.message) for entry in entries if isinstance(entry.message, UserMessage)]
+    return {"messages": [{"entryId": entry_id, "text": text_of(message.content)} for entry_id, message in asked]}
+
+
+def _stats_in_words(stats: Result) -> str:
+    tokens = stats["tokens"]
+    cached = f"{tokens['cacheRead']:,} read from cache, {tokens['cacheWrite']:,} written to it"
+    rows = {
+        "Session": stats.get("sessionName") or stats["sessionId"],
+        "File": shorten(stats["sessionFile"]) if "sessionFile" in stats else "not saved",
+        "Messages": f"{stats['userMessages']} yours, {stats['assistantMessages']} replies, {stats['toolCalls']} tool calls",
+        "Tokens": f"{tokens['input']:,} in, {tokens['output']:,} out, {cached}",
+        "Cost": f"${stats['cost']:.4f}",
+    }
+    return _table(rows)
+
+
+@action("session", report=_stats_in_words)
+def get_session_stats(agent: Agent) -> Result:
+    """Show this session's file, size and cost."""
+    messages = [entry.message for entry in agent.session.entries if isinstance(entry, MessageEntry)]
+    replies = [message for message in messages if isinstance(message, AssistantMessage)]
+    spent, used = agent.session.usage, context_usage(agent)
+    tokens = {
+        "input": spent.input,
+        "output": spent.output,
+        "cacheRead": spent.cache_read,
+        "cacheWrite": spent.cache_write,
+    }
+    stats = {
+        "userMessages": sum(isinstance(message, UserMessage) for message in messages),
+        "assistantMessages": len(replies),
+        "toolCalls": sum(len(reply.calls) for reply in replies),
+        "toolResults": sum(isinstance(message, ToolResultMessage) for message in messages),
+        "totalMessages": len(messages),
+        "tokens": tokens | {"total": sum(tokens.values())},
+        "cost": spent.cost.total,
+        "contextUsage": {"tokens": used.tokens, "contextWindow": used.window, "percent": used.percent},
+    }
+    return _without_nulls(_identity(agent) | stats)
+
+
+def _context_in_words(found: Result) -> str:
+    rows = {shorten(name): f"about {tokens:,} tokens" for name, tokens in found["parts"].items()}
+    total = f"{found['tokens']:,} of {found['contextWindow']:,} tokens, ${found['requestCost']:.4f} a request uncached"
+    return _table({"In use": total, **rows})
+
+
+@action("context", report=_context_in_words)
+def get_context(agent: Agent) -> Result:
+    """Show what fills the context window, and what it costs."""
+    used, price = context_usage(agent), agent.require_model().cost
+    return {
+        "tokens": used.tokens,
+        "contextWindow": used.window,
+        "parts": context_parts(agent),
+        "requestCost": used.tokens * price.input / 1e6,
+        "cachedRequestCost": used.tokens * price.cache_read / 1e6,
+    }
+
+
+@action()
+def get_commands(agent: Agent) -> Result:
+    """The commands that extensions, templates and skills add."""
+    added = [command for command in agent.commands.all().values() if command.source != "builtin"]
+    listed = [
+        {
+            "name": each.name,
+            "description": each.description,
+            "source": each.source,
+            "sourceInfo": {"path": str(each.path)},
+        }
+        for each in added
+    ]
+    return {"commands": listed}
+
+
+@action()
+def get_actions(agent: Agent) -> Result:
+    """Every action, with its arguments. Each is an RPC command."""
+    actions = agent.actions
+    listed = [
+        {"name": a.name, "description": a.description, "parameters": actions.schema(a.name)} for a in actions.all()
+    ]
+    return {"actions": listed}
+
+
+@action("help", report=lambda found: _table({f"/{name}": words for name, words in found["commands"].items()}))
+def get_help(agent: Agent) -> Result:
+    """List the commands."""
+    return {"commands": {name: command.description for name, command in agent.commands.all().items()}}

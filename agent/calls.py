@@ -1,0 +1,111 @@
+"""Running the tool calls of one reply: gated in order, run together, and recorded in order."""
+
+import copy
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import anyio
+from msgspec.structs import replace
+
+from iosm.agent import events
+from iosm.agent.errors import describe
+from iosm.agent.hooks import Block, ToolCall, ToolOutcome
+from iosm.agent.messages import Call, ToolResultMessage
+from iosm.agent.runtime import Agent
+from iosm.agent.tools.tool import Tool, ToolContext, ToolResult
+
+NEVER_RAN = "Not run: the run was stopped before this call started."
+INTERRUPTED = "Interrupted by the user. Its effects are unknown."
+MALFORMED = (
+    "Not run: the arguments were cut off or are not a JSON object. "
+    "If the content is large, write it in several smaller pieces."
+)
+SHUTDOWN_SECONDS = 5  # for hooks that run after an abort
+
+
+@dataclass
+class _Job:
+    call: Call
+    started: float | None = None
+    progress: ToolResult | None = None
+    message: ToolResultMessage | None = None
+
+
+class Batch:
+    def __init__(self, agent: Agent, calls: list[Call]) -> None:
+        self._agent = agent
+        self._jobs = [_Job(call) for call in calls]
+        self.results: list[ToolResultMessage] = []
+
+    async def run(self, malformed: Collection[str] = ()) -> None:
+        """However this ends, every call has one result."""
+        tools = {tool.name: tool for tool in self._agent.tools.active()}
+        try:
+            async with anyio.create_task_group() as tasks:
+                for job in self._jobs:
+                    await anyio.lowlevel.checkpoint_if_cancelled()
+                    call, tool = job.call, tools.get(job.call.name)
+                    self._agent.publish(events.ToolExecutionStart(call.id, call.name, call.arguments))
+                    if tool is None or call.id in malformed:
+                        unknown = f"There is no tool named {call.name}. The tools are: {', '.join(tools) or 'none'}."
+                        self._finish(job, ToolResult.of(MALFORMED if tool else unknown, is_error=True))
+                        continue
+                    asked = ToolCall(call.id, call.name, copy.deepcopy(call.arguments), tool.level)
+                    if isinstance(answer := await self._agent.hooks.first_answer(asked), Block):
+                        self._finish(job, ToolResult.of(answer.reason, is_error=True))
+                    else:
+                        tasks.start_soon(self._execute, job, tool, asked)
+        finally:
+            await self.close()
+
+    async def close(self) -> None:
+        """Give a result to each call that has none, and tell of them all."""
+        for job in self._jobs:
+            if job.message is None:
+                so_far = f"{job.progress.text}\n\n".lstrip() if job.progress else ""
+                text = NEVER_RAN if job.started is None else so_far + INTERRUPTED
+                self._finish(job, ToolResult.of(text, job.progress and job.progress.details, is_error=True))
+        with anyio.move_on_after(SHUTDOWN_SECONDS, shield=True):
+            for message in self.results:
+                await self._agent.emit(events.MessageStart(message))
+                await self._agent.emit(events.MessageEnd(message))
+
+    async def _execute(self, job: _Job, tool: Tool, asked: ToolCall) -> None:
+        agent, call = self._agent, job.call
+
+        def update(progress: ToolResult) -> None:
+            if job.message is None:
+                job.progress = progress
+                agent.publish(events.ToolExecutionUpdate(call.id, call.name, call.arguments, progress))
+
+        job.started = time.monotonic()
+        self._show_activity()
+        try:
+            result = await tool.execute(asked.input, ToolContext(agent.places.cwd, call.id, update))
+        except Exception as error:
+            result = ToolResult.of(describe(error), is_error=True)
+        try:
+            for handler in agent.hooks.of("tool_result"):
+                result = await handler(ToolOutcome(call.id, call.name, asked.input, result)) or result
+        finally:  # the tool did finish, even if an abort has cut the hooks short
+            self._finish(job, result)
+
+    def _finish(self, job: _Job, result: ToolResult) -> None:
+        call = job.call
+        duration = round((time.monotonic() - job.started) * 1000) if job.started else 0
+        message = ToolResultMessage(call.id, call.name, result.content, result.is_error, result.details, result.usage)
+        job.message = replace(message, duration_ms=duration)
+        # Saved as soon as all before it are, so that a kill does not take finished work with it.
+        for waiting in self._jobs[len(self.results) :]:
+            if waiting.message is None:
+                break
+            self._agent.save(waiting.message)
+            self.results.append(waiting.message)
+        self._agent.publish(events.ToolExecutionEnd(call.id, call.name, result, result.is_error, duration))
+        self._show_activity()
+
+    def _show_activity(self) -> None:
+        running = [job.call.name for job in self._jobs if job.started and job.message is None]
+        if running:
+            self._agent.set_activity(f"running {running[0]}")

@@ -1,0 +1,219 @@
+"""What the agent reports. The JSON form of these types is the output of the JSON and RPC modes."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from iosm.agent.messages import AssistantMessage, Message, ToolResultMessage, Usage
+from iosm.agent.providers.model import Model
+from iosm.agent.providers.reply import Delta
+from iosm.agent.session.entries import CompactionEntry, Entry
+from iosm.agent.tools.tool import ToolResult
+
+NoticeLevel = Literal["info", "warning", "error"]
+CompactionReason = Literal["manual", "threshold", "overflow"]
+
+
+def _snake(name: str) -> str:
+    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name).lstrip("_")
+
+
+class AgentEvent(Struct, frozen=True, rename="camel", omit_defaults=True, tag=_snake):
+    """Its `type`, and the name of its hook, is the class's name in snake case."""
+
+
+class LocalEvent(AgentEvent, frozen=True):
+    """For the screen and for hooks. It is no part of the JSON protocol."""
+
+
+def name_of(event: AgentEvent) -> str:
+    return str(event.__struct_config__.tag)
+
+
+class AgentStart(AgentEvent, frozen=True):
+    pass
+
+
+class AgentEnd(AgentEvent, frozen=True):
+    messages: list[Message]
+    will_retry: bool
+
+
+class AgentSettled(AgentEvent, frozen=True):
+    """No retry, compaction, follow-up or deferred action is left."""
+
+    aborted: bool
+
+
+class TurnStart(AgentEvent, frozen=True):
+    pass
+
+
+class TurnEnd(AgentEvent, frozen=True):
+    message: AssistantMessage
+    tool_results: list[ToolResultMessage]
+
+
+class MessageStart(AgentEvent, frozen=True):
+    message: Message
+
+
+class MessageUpdate(AgentEvent, frozen=True):
+    usage: Usage
+    assistant_message_event: Delta
+
+
+class MessageEnd(AgentEvent, frozen=True):
+    message: Message
+
+
+class ToolExecutionStart(AgentEvent, frozen=True):
+    tool_call_id: str
+    tool_name: str
+    args: dict[str, Any]
+
+
+class ToolExecutionUpdate(AgentEvent, frozen=True):
+    tool_call_id: str
+    tool_name: str
+    args: dict[str, Any]
+    partial_result: ToolResult
+
+
+class ToolExecutionEnd(AgentEvent, frozen=True):
+    tool_call_id: str
+    tool_name: str
+    result: ToolResult
+    is_error: bool
+    duration_ms: int
+
+
+class QueueUpdate(AgentEvent, frozen=True):
+    steering: list[str]
+    follow_up: list[str]
+
+
+class EntryAppended(AgentEvent, frozen=True):
+    entry: Entry
+
+
+class SessionInfoChanged(AgentEvent, frozen=True):
+    name: str | None
+
+
+class ThinkingLevelChanged(AgentEvent, frozen=True):
+    level: str
+
+
+class CompactionStart(AgentEvent, frozen=True):
+    reason: CompactionReason
+
+
+class CompactionResult(Struct, frozen=True, rename="camel"):
+    summary: str
+    first_kept_entry_id: str
+    tokens_before: int
+    estimated_tokens_after: int
+    usage: Usage | None
+    details: Any
+
+
+class CompactionEnd(AgentEvent, frozen=True):
+    reason: CompactionReason
+    aborted: bool
+    will_retry: bool
+    result: CompactionResult | None = None
+    error_message: str | None = None
+
+
+class AutoRetryStart(AgentEvent, frozen=True):
+    attempt: int
+    max_attempts: int
+    delay_ms: int
+    error_message: str
+
+
+class AutoRetryEnd(AgentEvent, frozen=True):
+    success: bool
+    attempt: int
+    final_error: str | None = None
+
+
+class SummarizationRetryScheduled(AutoRetryStart, frozen=True):
+    pass
+
+
+class SummarizationRetryAttemptStart(AgentEvent, frozen=True):
+    source: str
+    reason: str
+
+
+class SummarizationRetryFinished(AgentEvent, frozen=True):
+    pass
+
+
+class BashExecutionUpdate(AgentEvent, frozen=True):
+    delta: str
+    command: str
+    id: str | None = None
+
+
+class ExtensionError(AgentEvent, frozen=True):
+    extension_path: str
+    event: str
+    error: str
+
+
+class Notice(LocalEvent, frozen=True):
+    text: str
+    level: NoticeLevel
+
+
+class StateChanged(LocalEvent, frozen=True):
+    """Something that a status line may show has changed."""
+
+
+class ReplyWithdrawn(LocalEvent, frozen=True):
+    """The reply that just failed is to be tried again."""
+
+
+class ModelSelect(LocalEvent, frozen=True):
+    model: Model
+    previous: Model | None
+    source: Literal["set", "cycle", "restore"]
+
+
+class SessionStart(LocalEvent, frozen=True):
+    reason: Literal["startup", "reload"]
+
+
+class SessionSwitch(LocalEvent, frozen=True):
+    reason: Literal["new", "resume"]
+    previous_path: str | None
+
+
+class SessionFork(LocalEvent, frozen=True):
+    previous_path: str | None
+
+
+class SessionTree(LocalEvent, frozen=True):
+    new_leaf_id: str | None
+    old_leaf_id: str | None
+
+
+class SessionCompact(LocalEvent, frozen=True):
+    entry: CompactionEntry
+
+
+class SessionShutdown(LocalEvent, frozen=True):
+    reason: Literal["quit", "reload"]
+
+
+class BranchChanged(LocalEvent, frozen=True):
+    """Follows every start, switch, fork and tree move: the moment to rebuild state from the branch."""
+
+
+class DraftOffered(LocalEvent, frozen=True):
+    """A message that was gone back over, for the user to edit and send again."""
+
+    text: str

@@ -1,0 +1,142 @@
+"""The questions that the agent puts to extensions, and their answers. Events report; hooks decide."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from iosm.agent.events import AgentEvent, CompactionReason, LocalEvent, name_of
+from iosm.agent.messages import CustomMessage, Image, Message, Usage
+from iosm.agent.registry import Undo
+from iosm.agent.tools.tool import Level, ToolResult
+
+Handler = Callable[[Any], Awaitable[Any]]
+Source = Literal["user", "rpc", "extension"]
+
+
+class Input(LocalEvent, frozen=True):
+    """Answer with other text to send that instead, or with `Handled` to send nothing."""
+
+    text: str
+    images: list[Image]
+    source: Source
+
+
+class UserBash(LocalEvent, frozen=True):
+    """Answer with a `ShellResult` if you ran it, or with the `Machine` to run it on."""
+
+    command: str
+    exclude_from_context: bool
+
+
+class ResourcesDiscover(LocalEvent, frozen=True):
+    """Answer with `ResourcePaths`."""
+
+
+class BeforeAgentStart(LocalEvent, frozen=True):
+    """Answer with `RunChanges`."""
+
+    prompt: str
+    system_prompt: str
+
+
+class ContextBuild(LocalEvent, frozen=True, tag="context"):
+    """Answer with the messages to send instead. The session is not changed."""
+
+    messages: list[Message]
+
+
+class ToolCall(LocalEvent, frozen=True):
+    """Answer with `Block` to refuse the call. Changes made to `input` reach the tool."""
+
+    tool_call_id: str
+    tool_name: str
+    input: dict[str, Any]
+    level: Level | None = None
+
+
+class ToolOutcome(LocalEvent, frozen=True, tag="tool_result"):
+    """Answer with the `ToolResult` to record instead."""
+
+    tool_call_id: str
+    tool_name: str
+    input: dict[str, Any]
+    result: ToolResult
+
+
+class SessionBeforeSwitch(LocalEvent, frozen=True):
+    reason: Literal["new", "resume"]
+    target_path: str | None
+
+
+class SessionBeforeFork(LocalEvent, frozen=True):
+    """`entry_id` is the user message to fork before, or for a clone the leaf."""
+
+    entry_id: str | None
+    clone: bool
+
+
+class SessionBeforeTree(LocalEvent, frozen=True):
+    target_id: str
+    leaving: list[Message]
+    summarize: bool
+
+
+class SessionBeforeCompact(LocalEvent, frozen=True):
+    reason: CompactionReason
+    messages: list[Message]
+    previous_summary: str | None
+    instructions: str | None
+    tokens_before: int
+
+
+@dataclass(frozen=True)
+class Block:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Cancel:
+    pass
+
+
+@dataclass(frozen=True)
+class Handled:
+    pass
+
+
+@dataclass(frozen=True)
+class Summary:
+    text: str
+    usage: Usage | None = None
+
+
+@dataclass(frozen=True)
+class RunChanges:
+    """`system_prompt` holds for this run. `message` is saved after the user's."""
+
+    system_prompt: str | None = None
+    message: CustomMessage | None = None
+
+
+class Hooks:
+    """Handlers run one at a time, in the order they were added. Whoever adds one keeps it from raising."""
+
+    def __init__(self) -> None:
+        self._handlers: dict[str, dict[object, Handler]] = {}
+
+    def add(self, name: str, handler: Handler) -> Undo:
+        token, handlers = object(), self._handlers.setdefault(name, {})
+        handlers[token] = handler
+        return lambda: handlers.pop(token, None)
+
+    def of(self, name: str) -> list[Handler]:
+        return list(self._handlers.get(name, {}).values())
+
+    async def answers(self, event: AgentEvent) -> list[Any]:
+        return [answer for handler in self.of(name_of(event)) if (answer := await handler(event)) is not None]
+
+    async def first_answer(self, event: AgentEvent) -> Any:
+        for handler in self.of(name_of(event)):
+            if (answer := await handler(event)) is not None:
+                return answer
+        return None
