@@ -62,6 +62,8 @@ class Picker(Panel, Generic[T]):
         self._message = message_passage(theme, keymap, message)
         self._rect = Rect(0, 0, 0, 0)  # of the list, as last painted
         self._top = 0
+        self._searched: list[str] = []  # made on the first search
+        self._headings: list[int] = []  # for each choice, the index of the heading over it
         self._load(choices)
         self._show(list(choices), selected)
 
@@ -103,7 +105,7 @@ class Picker(Panel, Generic[T]):
 
     def _load(self, choices: Sequence[Choice[T]]) -> None:
         self.choices = choices
-        self._searched: list[str] = []
+        self._searched = []
         heading = -1
         self._headings = [heading := heading if choice.enabled else index for index, choice in enumerate(choices)]
 

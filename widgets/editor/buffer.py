@@ -36,7 +36,7 @@ class Buffer:
         self.document = Document(text, len(text))
         self.kills: deque[str] = deque(maxlen=KILLS_KEPT)  # newest last
         self.jump: str | None = None  # the jump command that waits for its character
-        self.group: str | None = None  # while set, all changes are one undo step
+        self.group: str | None = None  # while set, all runs of changes join into one undo step
         self._undo: list[Document] = []
         self._redo: list[Document] = []
         self._last = ""  # what the last change was, since like ones join up
@@ -49,7 +49,7 @@ class Buffer:
 
     def change(self, document: Document, run: str = "") -> None:
         """Changes in a row that name the same `run` are one undo step."""
-        run = self.group or run
+        run = run and (self.group or run)
         if document.text != self.document.text:
             if not run or run != self._last:
                 self._remember()
@@ -104,7 +104,7 @@ class Buffer:
             earlier = self.kills.pop() if self._last == "kill" else ""
             self.kills.append(taken + earlier if target == start else earlier + taken)
             self.change(self.document.replaced(start, end))
-            self._last = self.group or "kill"
+            self._last = "kill"
 
     def _yank(self, *, older: bool) -> None:
         if not self.kills or (older and self._last != "yank"):

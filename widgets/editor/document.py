@@ -36,14 +36,14 @@ class Document:
     def before(self, offset: int) -> int:
         """Where the cluster that ends at `offset` starts."""
         window = self.text[max(0, offset - CLUSTER_REACH) : offset]
-        if window[-2:].isascii() or window.endswith("\n"):
+        if window[-2:].isascii():
             return max(0, offset - 1)
         return offset - len([*clusters(window)][-1])
 
     def after(self, offset: int) -> int:
         """Where the cluster that starts at `offset` ends."""
         window = self.text[offset : offset + CLUSTER_REACH]
-        return offset + (1 if window.startswith("\r") else len(next(clusters(window), "")))
+        return offset + len(next(clusters(window), ""))
 
     def start_of_line(self, offset: int) -> int:
         return self.text.rfind("\n", 0, offset) + 1

@@ -93,7 +93,7 @@ class Editor(TextArea):
         if not before.text and self.keymap.matches(event, "app.exit"):
             return False
         if super().handle(event):
-            deleted = was_open and self.keymap.action(event, "tui.editor") == "deleteCharBackward"
+            deleted = self.keymap.action(event, "tui.editor") == "deleteCharBackward"
             if self.buffer.document.text != before.text and isinstance(event, Key) and (event.text or deleted):
                 self._menu.follow(was_open=was_open)
         elif self.keymap.matches(event, "tui.input.submit"):

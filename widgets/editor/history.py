@@ -12,6 +12,10 @@ class Recall:
 
     def step(self, buffer: Buffer, history: list[str], back: int) -> bool:
         """Show an older prompt, or a newer one if `back` is negative. False if there is none."""
+        if back > 0 and not buffer.document.text:
+            self.depth = 0
+        if not self.depth:
+            self._left.clear()
         depth = self.depth + back
         if not 0 <= depth <= len(history):
             return False

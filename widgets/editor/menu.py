@@ -77,7 +77,7 @@ class Menu:
     def _ask(self) -> None:
         kept = self._offers.suggestions[self._selected] if self._offers and self._chosen else None
         self._document = self._buffer.document
-        offers = self._offers = self.completer and self.completer.offers(self._document, paths=self._paths)
+        offers = self._offers = self.completer.offers(self._document, paths=self._paths) if self.completer else None
         self._chosen = bool(offers and kept in offers.suggestions)
         self._selected = offers.suggestions.index(kept) if offers and kept and self._chosen else 0
         if self._tab_waits and offers and not offers.pending:
@@ -87,9 +87,10 @@ class Menu:
     def _extend(self, offers: Offers) -> None:
         """As a shell does: take the only match, or what all the paths share."""
         values = [each.value for each in offers.suggestions]
+        shared = os.path.commonprefix(values)  # noqa: RUF071  (half a name is wanted)
         if len(values) == 1:
             self._accept(offers)
-        elif offers.kind.endswith("path") and len(shared := os.path.commonprefix(values)) > len(offers.typed):
+        elif offers.kind.endswith("path") and len(shared) > len(offers.typed):
             document = self._buffer.document
             self._buffer.change(document.replaced(offers.start, document.caret, offers.written(shared)))
             self._ask()

@@ -1,0 +1,122 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from iosm.engine.input import Key
+from iosm.engine.testing import VirtualTerminal
+from iosm.widgets.editor.modal import ModalEditor
+from iosm.widgets.keymap import Keymap
+from iosm.widgets.theme import Theme
+
+NAMED = {"⎋": "escape", "®": "ctrl+r", "⏎": "enter"}
+
+
+def play(marked, keys, size=(40, 6)):
+    """Start in NORMAL with the caret at `|`."""
+    editor = ModalEditor(Theme(), Keymap())
+    terminal = VirtualTerminal(editor, *size)
+    editor.text = marked.replace("|", "")
+    terminal.press("escape")
+    editor.buffer.move(marked.index("|"))
+    for key in keys:
+        terminal.press(NAMED[key]) if key in NAMED else terminal.type(key)
+    assert editor.failure is None
+    return editor, terminal
+
+
+@pytest.mark.parametrize(
+    ("before", "keys", "after"),
+    [
+        ("|one two.x three", "3w", "one two.|x three"),
+        ("|one two", "ee", "one tw|o"),
+        ("one tw|o", "bb", "|one two"),
+        ("|ab\ncd", "9l", "a|b\ncd"),
+        ("ab\nc|d", "9h", "ab\n|cd"),
+        ("  a|b c", "0", "|  ab c"),
+        ("  ab |c", "^", "  |ab c"),
+        ("|ab\nlonger", "$j", "ab\nlonge|r"),
+        ("abc|d\nx\nabcd", "jj", "abcd\nx\nabc|d"),
+        ("a\nb\n|c", "gg", "|a\nb\nc"),
+        ("|a\nb\n c", "G", "a\nb\n |c"),
+        ("|a\nb\nc", "2G", "a\n|b\nc"),
+        ("|a,b,c", "2f,", "a,b|,c"),
+        ("|ab c", "t ", "a|b c"),
+        ("|a\n\nb", "w", "a\n|\nb"),
+        ("|a b c d e", "2d2w", "|e"),
+        ("a |b\nc", "dw", "a| \nc"),
+        ("|one two", "cwx⎋", "|x two"),
+        ("|a b", "cwx⎋", "|x b"),
+        ("one t|wo x", "diw", "one | x"),
+        ("one t|wo x", "daw", "one |x"),
+        ("one t|wo x", "ciwnew⎋", "one ne|w x"),
+        ("|a(b)c", "dt)", "|)c"),
+        ("|a(b)c", "dfz", "|a(b)c"),
+        ("a|bc\nd", "d$", "|a\nd"),
+        ("|a\nb\nc", "dj", "|c"),
+        ("a\n|b", "dj", "a\n|b"),
+        ("a\n|b\nc", "dG", "|a"),
+        ("a\n|b\nc", "ddp", "a\nc\n|b"),
+        ("a\n|b\nc", "ccx⎋", "a\n|x\nc"),
+        ("|a\nb", "yy2P", "|a\na\na\nb"),
+        ("|ab", "xp", "b|a"),
+        ("|one two", "yiw$p", "one twoon|e"),
+        ("|👩\u200d💻e\u0301x", "2x", "|x"),
+        ("|abc", "2rx", "x|xc"),
+        ("|a b c", "dw.", "|c"),
+        ("|a b c", "cwxy⎋w.", "xy x|y c"),
+        ("|abcdef", "x3.", "|ef"),
+        ("|a", "A!⎋.", "a!|!"),
+        ("|a", "3ix⎋", "xx|xa"),
+        (" |a", "Ix⎋ay⎋", " x|ya"),
+        ("|a", "ob⎋Oc⎋", "a\n|c\nb"),
+        ("|one two", "cwa b⎋u", "|one two"),
+        ("|abc", "xxuu®", "|bc"),
+        ("|one two", "vlld", "| two"),
+        ("one t|wo", "viwcx⎋", "one |x"),
+        ("a|bc", "vhy$p", "abca|b"),
+        ("|abcde", "vld.", "|e"),
+        ("|a\nb\nc", "Vjd", "|c"),
+        ("|a b", "yiwwvp", "a |a"),
+        ("|abc", "qz!dqd⎋l", "a|bc"),
+    ],
+)
+def test_commands(before, keys, after):
+    editor, _ = play(before, keys)
+    assert editor.buffer.document.inserted("|").text == after
+
+
+def test_the_border_names_the_mode():
+    assert "INSERT" in VirtualTerminal(ModalEditor(Theme(), Keymap())).lines[-1]
+    for keys, label in {"": "NORMAL", "2d": "NORMAL 2d", "v": "VISUAL", "a": "INSERT"}.items():
+        assert f"─ {label} ─" in play("|x", keys)[1].lines[-1]
+
+
+def test_the_selection_shows_without_colour():
+    _, terminal = play("a|bcd", "vl")
+    assert [terminal.cell(x, 1).reverse for x in range(4, 8)] == [False, True, True, False]
+
+
+@pytest.mark.parametrize("key", ["escape", "ctrl+c", "ctrl+g"])
+def test_escape_and_control_keys_pass_through_normal_mode(key):
+    assert play("|x", "")[0].handle(Key(key)) is False
+
+
+def test_enter_submits_and_returns_to_insert_and_k_recalls():
+    editor, terminal = play("|hello", "")
+    editor.on_submit = lambda _: True
+    terminal.press("enter")
+    assert (editor.mode, editor.text) == ("INSERT", "")
+    terminal.press("escape", "k")
+    assert editor.text == "hello"
+
+
+@given(st.text("hjklwbe0^$gGftdcyiaIAoOxXpPu.vVrsD2 ⎋®", max_size=25))
+def test_any_keys_can_be_undone(keys):
+    text = "one 漢字 e\u0301.\n\n  two"
+    editor, terminal = play("|" + text, keys, (12, 3))
+    seen = [editor.text]
+    for command in ["undo"] * 30 + ["redo"]:
+        editor.run(command)
+        seen.append(editor.text)
+    assert seen[-2] == ""
+    assert terminal.cursor
