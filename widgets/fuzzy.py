@@ -11,14 +11,22 @@ def in_order(word: str) -> Callable[[str], object]:
     return re.compile("".join(f"[^{each}]*+{each}" for each in map(re.escape, word))).match
 
 
-def matching(query: str, texts: Sequence[str]) -> Sequence[int]:
-    """Which of the casefolded `texts` match every word: as a substring if any does, and otherwise loosely."""
-    found: Sequence[int] = range(len(texts))
-    for word in query.casefold().split():
-        exact = [index for index in found if word in texts[index]]
-        loose = in_order(word) if found and not exact else None
-        found = [index for index in found if loose(texts[index])] if loose else exact
-    return found
+class Search:
+    """Finds the casefolded texts that match every word: as a substring if any does, and otherwise loosely."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+        self._narrowed = lru_cache(maxsize=32)(self._narrow)  # so that a key costs only the last word
+
+    def matching(self, query: str) -> Sequence[int]:
+        return self._narrowed(tuple(query.casefold().split()))
+
+    def _narrow(self, words: tuple[str, ...]) -> Sequence[int]:
+        if not words:
+            return range(len(self._texts))
+        texts, word, found = self._texts, words[-1], self._narrowed(words[:-1])
+        loose = in_order(word)
+        return [index for index in found if word in texts[index]] or [index for index in found if loose(texts[index])]
 
 
 def closeness(word: str, text: str) -> int:

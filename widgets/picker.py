@@ -12,7 +12,7 @@ from iosm.engine.text import Line, Span, line_width, truncate
 from iosm.engine.widget import Frame
 from iosm.widgets.chrome import choice_row, scrolled_to
 from iosm.widgets.field import TextField
-from iosm.widgets.fuzzy import matching
+from iosm.widgets.fuzzy import Search
 from iosm.widgets.keymap import Keymap
 from iosm.widgets.panel import Panel, message_passage
 from iosm.widgets.theme import Theme
@@ -62,8 +62,8 @@ class Picker(Panel, Generic[T]):
         self._message = message_passage(theme, keymap, message)
         self._rect = Rect(0, 0, 0, 0)  # of the list, as last painted
         self._top = 0
-        self._searched: list[str] = []  # made on the first search
-        self._headings: list[int] = []  # for each choice, the index of the heading over it
+        self._search: Search | None = None  # made on the first search
+        self._headings: list[int] = []  # their indices among the choices
         self._load(choices)
         self._show(list(choices), selected)
 
@@ -91,9 +91,10 @@ class Picker(Panel, Generic[T]):
         """The choices to show, in order. A heading stays if anything under it does."""
         if not query.strip():
             return list(self.choices)
-        self._searched = self._searched or [choice.searched for choice in self.choices]
-        found = matching(query[:MAX_QUERY], self._searched)
-        if headings := {self._headings[index] for index in found} - {-1}:
+        self._search = self._search or Search([choice.searched for choice in self.choices])
+        found = self._search.matching(query[:MAX_QUERY])
+        if self._headings:
+            headings = {self._headings[after - 1] for index in found if (after := bisect_left(self._headings, index))}
             found = sorted([*found, *headings])
         return [self.choices[index] for index in found]
 
@@ -105,9 +106,8 @@ class Picker(Panel, Generic[T]):
 
     def _load(self, choices: Sequence[Choice[T]]) -> None:
         self.choices = choices
-        self._searched = []
-        heading = -1
-        self._headings = [heading := heading if choice.enabled else index for index, choice in enumerate(choices)]
+        self._search = None
+        self._headings = [index for index, choice in enumerate(choices) if not choice.enabled]
 
     def _show(self, shown: list[Choice[T]], selected: int) -> None:
         self.shown = shown

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from iosm.engine.text import clusters
 
 CLUSTER_REACH = 128  # characters searched for the edge of a cluster
-WORD_REACH = 4096  # a longer word is crossed in several steps
+WORD_REACH = 1024  # a longer word is crossed in several steps
 FOLD = re.compile("[\ud800-\udbff]")  # a folded paste is one lone surrogate, which real text never holds
 
 

@@ -150,7 +150,7 @@ class ModalEditor(Editor):
         document = self.buffer.document
         if taken.lines or taken.end > taken.start:
             self._register = Register(document.text[taken.start : taken.end], taken.lines)
-        if not taken.lines or taken.start < document.line_start():
+        if not taken.lines or taken.start < document.line_start() or command.key in ("gg", "G"):
             self.buffer.move(taken.start)
         if command.operator == "d":
             self._edit(deleted(document, taken), command)

@@ -119,12 +119,21 @@ def region(document: Document, operator: str, motion: str, count: int) -> Region
         return Region(caret, document.after(_repeat(document.at(word_end), "e", times - 1)))
     if motion == "w":  # the last word takes no line break with it
         last = document.at(_repeat(document, "w", times - 1))
-        return Region(caret, min(_next_word(last), last.line_end()))
+        if last.line_start() == last.line_end():  # but an empty line is nothing else
+            return _across_lines(document, operator, caret, last.caret, whole=True)
+        return _across_lines(document, operator, caret, min(_next_word(last), last.line_end()))
     if (other := target(document, motion, count)) is None:
         return None
     start, end = sorted((caret, other))
     if motion in LINEWISE:
         return whole_lines(document, start, end)
     if motion == "b" and start < end == document.line_start():
-        end -= 1
-    return Region(start, document.after(end) if motion[0] in INCLUSIVE else end)
+        return _across_lines(document, operator, start, end - 1, whole=True)
+    return _across_lines(document, operator, start, document.after(end) if motion[0] in INCLUSIVE else end)
+
+
+def _across_lines(document: Document, operator: str, start: int, end: int, *, whole: bool = False) -> Region:
+    """Text from a line's first word on counts as whole lines, if `whole` or if d would leave only blanks."""
+    emptied = operator == "d" and document.end_of_line(start) < end == document.end_of_line(end)
+    lines = (whole or emptied) and start <= first_word(document, start)
+    return whole_lines(document, start, end) if lines else Region(start, end)
