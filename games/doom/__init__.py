@@ -1,0 +1,1 @@
+"""The real DOOM, in a child process."""
