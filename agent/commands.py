@@ -8,14 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from iosm.agent.actions.registry import Action, Actions
+from iosm.agent.actions.registry import Action, Actions, run_by_agent
 from iosm.agent.errors import UserError
 from iosm.agent.registry import Registry, Undo
 from iosm.agent.resources.library import Library
+from iosm.agent.settings import Settings
 
 SYNTAX = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.DOTALL)
-
-run_by_agent: ContextVar[bool] = ContextVar("run_by_agent", default=False)
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,9 @@ def split_command(text: str) -> tuple[str, str] | None:
 
 
 class Commands:
-    def __init__(self, actions: Actions, library: Callable[[], Library], notify: Callable[[str], None]) -> None:
+    def __init__(self, actions: Actions, settings: Settings, library: Callable[[], Library], notify: Callable[[str], None]) -> None:
         self._actions = actions
+        self._settings = settings
         self._library = library
         self._notify = notify
         self._added: Registry[Command] = Registry()
@@ -64,7 +64,7 @@ class Commands:
         for name, template in self._library().templates.items():
             description = f"{template.argument_hint}  {template.description}".strip()
             found.setdefault(name, Command(name, description, "prompt", path=template.path))
-        for name, skill in self._library().skills.items():
+        for name, skill in self._library().skills.items() if self._settings.get("enableSkillCommands", True) else ():
             found.setdefault(f"skill:{name}", Command(f"skill:{name}", skill.description, "skill", path=skill.path))
         return found
 

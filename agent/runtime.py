@@ -51,7 +51,7 @@ class Agent:
         self.runner = Runner(self.notify)
         self.actions = Actions(self, self.runner)
         self.library = Library()
-        self.commands = Commands(self.actions, lambda: self.library, self.notify)
+        self.commands = Commands(self.actions, self.settings, lambda: self.library, self.notify)
         chosen = options.session_dir or self.settings.get("sessionDir", "")
         folder = self.places.cwd / Path(chosen).expanduser() if chosen else None
         self.folders = SessionFolders(self.places.cwd, self.places.agent_dir, folder)

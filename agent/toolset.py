@@ -14,6 +14,7 @@ class Toolset(Registry[Tool]):
         super().__init__()
         for tool in built_in:
             self.add(tool.name, tool)
+        self.built_in = {tool.name: tool for tool in built_in}
         self._only, self._never = only, never
         self._off = {tool.name for tool in built_in} - set(defaults if only is None else only)
 

@@ -17,7 +17,8 @@ async def set_model(
     """Choose the model."""
     model, level = agent.catalog.resolve(model_id, provider)
     await agent.set_model(model)
-    if level := thinking_level or level or agent.settings.get("modelThinkingLevels", {}).get(model.reference):
+    usual = agent.settings.get("modelThinkingLevels", dict[str, ThinkingLevel]())
+    if level := thinking_level or level or usual.get(model.reference):
         agent.set_thinking(level)
     if save:
         agent.settings.set("defaultProvider", model.provider)

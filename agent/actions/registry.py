@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -13,6 +14,8 @@ from iosm.agent.signature import Signature
 
 Result = dict[str, Any]
 Picker = Callable[[], Awaitable[Mapping[str, Any] | None]]
+
+run_by_agent: ContextVar[bool] = ContextVar("run_by_agent", default=False)  # whose doing the present call is
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ class Actions:
         action, owner, signature = self._entry(name)
         if by_agent and action.user_only:
             raise UserError(f"{name} is the user's alone: {action.user_only}")
-        return partial(_call, action.function, owner, signature.parse(arguments))
+        return partial(_call, action.function, owner, signature.parse(arguments), by_agent)
 
     def _entry(self, name: str) -> tuple[Action, object, Signature]:
         if (entry := self._table.get(name)) is None:
@@ -100,6 +103,10 @@ class Actions:
         return entry
 
 
-async def _call(function: Callable[..., Any], owner: object, arguments: dict[str, Any]) -> Any:
-    result = function(owner, **arguments)
-    return await result if inspect.isawaitable(result) else result
+async def _call(function: Callable[..., Any], owner: object, arguments: dict[str, Any], by_agent: bool) -> Any:
+    token = run_by_agent.set(by_agent)
+    try:
+        result = function(owner, **arguments)
+        return await result if inspect.isawaitable(result) else result
+    finally:
+        run_by_agent.reset(token)

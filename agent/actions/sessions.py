@@ -10,7 +10,7 @@ from iosm.agent.errors import UserError
 from iosm.agent.files import write_atomic
 from iosm.agent.hooks import Cancel, SessionBeforeFork, SessionBeforeSwitch, SessionBeforeTree, Summary
 from iosm.agent.messages import UserMessage, text_of
-from iosm.agent.restoring import restore_model
+from iosm.agent.model_choice import restore_model
 from iosm.agent.runtime import Agent
 from iosm.agent.session.context import message_of, transcript
 from iosm.agent.session.entries import BranchSummaryEntry, LabelEntry, SessionInfo

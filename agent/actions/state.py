@@ -91,7 +91,7 @@ def _stats_in_words(stats: Result) -> str:
     rows = {
         "Session": stats.get("sessionName") or stats["sessionId"],
         "File": shorten(stats["sessionFile"]) if "sessionFile" in stats else "not saved",
-        "Messages": f"{stats['userMessages']} yours, {stats['assistantMessages']} replies, {stats['toolCalls']} tool calls",
+        "Messages": "{userMessages} yours, {assistantMessages} replies, {toolCalls} tool calls".format(**stats),
         "Tokens": f"{tokens['input']:,} in, {tokens['output']:,} out, {cached}",
         "Cost": f"${stats['cost']:.4f}",
     }

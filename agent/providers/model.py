@@ -26,8 +26,8 @@ class Price(Record, frozen=True):
         reached = [tier for tier in self.tiers if prompt > tier.input_tokens_above]
         price = max(reached, key=lambda tier: tier.input_tokens_above, default=self)
         kinds = ("input", "output", "cache_read", "cache_write")
-        parts = [getattr(usage, kind) * getattr(price, kind) / 1e6 for kind in kinds]
-        return Cost(*parts, sum(parts))
+        parts = {kind: getattr(usage, kind) * getattr(price, kind) / 1e6 for kind in kinds}
+        return Cost(**parts, total=sum(parts.values()))
 
 
 class Model(Record, frozen=True):
@@ -43,9 +43,9 @@ class Model(Record, frozen=True):
     cost: Price = field(default_factory=Price)
     context_window: int = field(default_factory=lambda: 128_000)
     max_tokens: int = field(default_factory=lambda: 16_384)
-    thinking_level_map: dict[str, str | None] = {}
-    sampling_params: dict[str, Any] = {}
-    compat: dict[str, Any] = {}
+    thinking_level_map: dict[str, str | None] = field(default_factory=dict)
+    sampling_params: dict[str, Any] = field(default_factory=dict)
+    compat: dict[str, Any] = field(default_factory=dict)
 
     @property
     def reference(self) -> str:

@@ -152,11 +152,12 @@ class Session:
 
     def copy_branch(self, entry_id: str | None, cwd: Path, folder: Path | None) -> "Session":
         """A new session with the path to one entry. Ids stay, and so do keys that iosm does not know."""
-        made = Session.new(cwd, folder, parent=self.path and str(self.path))
+        made = Session.new(cwd, folder, parent=str(self.path) if self.path else None)
         made.redact = self.redact
         found = read_lines(self.path) if self.path and self.path.exists() else None
         raw = {str(data.get("id")): data for line in (found[1] if found else ()) if (data := parse_object(line))}
-        lines, renamed = [], {}
+        lines: list[bytes] = []
+        renamed: dict[str, str] = {}
         for entry in reversed(path := self.path_to(entry_id)):  # a compaction may keep from a label, which is left out
             renamed[entry.id] = (
                 next(reversed(renamed.values()), entry.id) if isinstance(entry, LabelEntry) else entry.id

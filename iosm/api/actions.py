@@ -1,0 +1,122 @@
+"""`ctx.actions`: the same operations that the user has, from commands, tools and hooks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from iosm.agent.actions.registry import Action, run_by_agent
+from iosm.agent.commands import Command
+from iosm.agent.errors import UserError, describe
+from iosm.agent.events import AgentEvent, Notice
+from iosm.agent.hooks import Block, ToolCall
+from iosm.agent.runtime import Agent
+from iosm.agent.submit import submit
+from iosm.agent.tools.tool import ToolContext, ToolResult
+
+
+@dataclass(frozen=True)
+class CommandOutcome:
+    notices: list[Notice]
+    error: UserError | None
+
+
+class Actions:
+    """Those that change the session wait until the run has settled.
+
+    A command can await their result. A tool or a hook is part of the run, so there they return `{"scheduled": True}`
+    at once. From a tool, the actions that are the user's alone are refused.
+    """
+
+    def __init__(self, agent: Agent, *, by_agent: bool) -> None:
+        self._agent = agent
+        self._from_tool = by_agent
+
+    @property
+    def _by_agent(self) -> bool:
+        return self._from_tool or run_by_agent.get()
+
+    async def invoke(self, action: str, /, **arguments: Any) -> Any:
+        """Any action, by its RPC name."""
+        return await self._agent.actions.invoke(action, arguments, by_agent=self._by_agent)
+
+    def schedule(self, action: str, arguments: Mapping[str, Any] | None = None, *, message: str | None = None) -> None:
+        """Run an action once the agent has settled, and if it succeeds, send `message`. One can wait at a time."""
+        agent = self._agent
+        work = agent.actions.prepare(action, arguments or {}, by_agent=self._by_agent)
+
+        async def then_send() -> None:
+            result = await work()
+            if isinstance(result, dict) and result.get("cancelled"):
+                agent.warn(f"{action} was cancelled.")
+            elif message:
+                await submit(agent, message, delivery="followUp", source="extension", commands=False)
+
+        agent.runner.defer(action, then_send, replaceable=action == "set_model")
+
+    @property
+    def pending(self) -> str | None:
+        """The scheduled action, until it has finished."""
+        return self._agent.runner.pending
+
+    async def new(self, parent_session: str | None = None) -> Any:
+        return await self.invoke("new_session", parent_session=parent_session)
+
+    async def resume(self, session_path: str) -> Any:
+        return await self.invoke("switch_session", session_path=session_path)
+
+    async def fork(self, entry_id: str) -> Any:
+        return await self.invoke("fork", entry_id=entry_id)
+
+    async def navigate(self, entry_id: str, *, summarize: bool = False, instructions: str | None = None) -> Any:
+        return await self.invoke("navigate_tree", target_id=entry_id, summarize=summarize, custom_instructions=instructions)
+
+    async def compact(self, instructions: str | None = None) -> Any:
+        return await self.invoke("compact", custom_instructions=instructions)
+
+    async def reload(self) -> Any:
+        return await self.invoke("reload")
+
+    def list(self) -> Sequence[Action]:
+        return self._agent.actions.all()
+
+    def commands(self) -> Sequence[Command]:
+        return list(self._agent.commands.all().values())
+
+    async def run_command(self, name: str, args: str = "") -> CommandOutcome:
+        """Run a slash command, and collect what it says. A template or a skill is queued as a message."""
+        notices: list[Notice] = []
+
+        def collect(event: AgentEvent) -> None:
+            if isinstance(event, Notice):
+                notices.append(event)
+
+        unsubscribe, token = self._agent.subscribe(collect), run_by_agent.set(self._by_agent)
+        try:
+            found = self._agent.commands.find(name.removeprefix("/"))
+            await submit(self._agent, f"/{found.name} {args}", delivery="followUp", source="extension")
+        except UserError as error:
+            return CommandOutcome(notices, error)
+        finally:
+            run_by_agent.reset(token)
+            unsubscribe()
+        return CommandOutcome(notices, None)
+
+    async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
+        """Run a tool through the `tool_call` gate, as the model would. Nothing is added to the session."""
+        tool = next((tool for tool in self._agent.tools.available() if tool.name == name), None)
+        if tool is None:
+            raise UserError(f"There is no tool named {name}")
+        asked = ToolCall("", name, dict(arguments), tool.level)
+        if isinstance(answer := await self._agent.hooks.first_answer(asked), Block):
+            raise UserError(answer.reason)
+        try:
+            return await tool.execute(asked.input, ToolContext(self._agent.places.cwd))
+        except (UserError, OSError) as error:
+            return ToolResult.of(describe(error), is_error=True)
+
+    async def gate(self, tool_name: str, arguments: Mapping[str, Any]) -> None:
+        """Put a call that you will carry out yourself to the `tool_call` gate. Raises `UserError` if it is refused."""
+        tool = self._agent.tools.get(tool_name)
+        answer = await self._agent.hooks.first_answer(ToolCall("", tool_name, dict(arguments), tool and tool.level))
+        if isinstance(answer, Block):
+            raise UserError(answer.reason)

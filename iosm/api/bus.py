@@ -1,0 +1,29 @@
+"""`api.events`: messages between extensions."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from iosm.agent.hooks import Hooks
+from iosm.api.scope import Scope
+
+F = TypeVar("F", bound=Callable[[Any], object])
+
+
+class EventBus:
+    def __init__(self, channels: Hooks, scope: Scope) -> None:
+        self._channels = channels
+        self._scope = scope
+
+    def on(self, channel: str) -> Callable[[F], F]:
+        """A decorator for a plain or async `listener(data)`."""
+
+        def add(listener: F) -> F:
+            self._scope.register(lambda: self._channels.add(channel, partial(self._scope.call, channel, listener)))
+            return listener
+
+        return add
+
+    async def emit(self, channel: str, data: object = None) -> list[Any]:
+        """Call the listeners in order, and return those of their results that are not None."""
+        return [answer for listener in self._channels.of(channel) if (answer := await listener(data)) is not None]

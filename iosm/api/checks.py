@@ -1,0 +1,29 @@
+"""Checks on what extensions hand back, so that their mistakes surface in them and not later in the core."""
+
+from dataclasses import fields
+from typing import Any, TypeVar, get_args
+
+import msgspec
+
+from iosm.agent.hooks import Block, RunChanges, Summary
+from iosm.agent.messages import CustomMessage, Message, well_formed
+from iosm.agent.tools.tool import ToolResult
+
+T = TypeVar("T")
+
+
+def as_stored(value: T, kind: Any = None) -> T:
+    """A copy through plain JSON data. Raises if `value` is not what its types say, or could not be saved."""
+    copy: T = msgspec.convert(well_formed(msgspec.to_builtins(value, str_keys=True, enc_hook=str)), kind or type(value))
+    return copy
+
+
+def check_answer(answer: Any, expected: Any) -> Any:
+    if not isinstance(answer, expected):
+        names = " or ".join(kind.__name__ for kind in get_args(expected) or [expected])
+        raise TypeError(f"the handler must return {names} or None, not {type(answer).__name__}")
+    if isinstance(answer, list):
+        if not all(isinstance(message, Message) for message in answer):
+            raise TypeError("the handler must return a list of messages")
+        return answer
+    return as_stored(answer) if isinstance(answer, ToolResult | Block | Summary | RunChanges | str) else answer

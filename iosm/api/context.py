@@ -1,0 +1,120 @@
+"""`ctx`: what every handler is given."""
+
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import anyio
+
+from iosm.agent.messages import Message
+from iosm.agent.providers.model import Model
+from iosm.agent.session.context import context
+from iosm.agent.session.listing import SessionSummary, summarise
+from iosm.agent.session.tree import Session
+from iosm.agent.settings import Settings
+from iosm.agent.startup import decided_trust
+from iosm.agent.tools.tool import ToolContext
+from iosm.agent.trust import save_trust
+from iosm.agent.window import ContextUsage, context_usage
+from iosm.api.actions import Actions
+from iosm.api.models import Models
+from iosm.api.scope import Scope
+from iosm.api.services import Services
+from iosm.api.ui import UI
+
+
+class Context(ToolContext):
+    """It always shows the present state, so it may be kept. In a tool, `update` shows progress."""
+
+    def __init__(self, services: Services, scope: Scope, *, asked: bool = False, tool: ToolContext | None = None) -> None:
+        agent = self._agent = services.agent
+        super().__init__(tool.cwd if tool else agent.places.cwd, tool.call_id if tool else "", tool and tool.update)
+        self._services = services
+        self.agent_dir: Path = agent.places.agent_dir
+        self.settings: Settings = agent.settings
+        self.ui = UI(services, scope, asked=asked)
+        self.models = Models(agent, scope.name)
+        self.actions = Actions(agent, by_agent=tool is not None)
+
+    @property
+    def has_ui(self) -> bool:
+        """Dialogs reach a person: on the full screen, or through an RPC client."""
+        return self._services.frontend.has_ui
+
+    @property
+    def has_screen(self) -> bool:
+        """Widgets and overlays are drawn."""
+        return self._services.frontend.has_screen
+
+    @property
+    def offline(self) -> bool:
+        return self._agent.options.offline
+
+    @property
+    def session(self) -> Session:
+        """For reading. Change it through `api` and `ctx.actions`."""
+        return self._agent.session
+
+    @property
+    def model(self) -> Model | None:
+        return self._agent.model
+
+    @property
+    def system_prompt(self) -> str:
+        return self._agent.system_prompt
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._agent.runner.busy
+
+    @property
+    def has_queued_messages(self) -> bool:
+        return bool(len(self._agent.queue))
+
+    @property
+    def activity(self) -> str:
+        """idle, thinking, writing, running TOOL, waiting for approval, retrying, compacting, finished, stopped or failed."""
+        return "waiting for approval" if self._services.frontend.waiting else self._agent.activity
+
+    @property
+    def trusted(self) -> bool:
+        """Whether the project's own files may be run or obeyed."""
+        return self.settings.trusted
+
+    async def ask_trust(self, reason: str) -> bool:
+        """Whether the project is trusted. If the user has never said, they are asked now."""
+        if not self.trusted and self.has_ui and decided_trust(self._agent.options) is None:
+            self.settings.trusted = await self.ui.confirm("Trust this project?", f"{self.cwd}\n{reason}")
+            if self.trusted:
+                save_trust(self._agent.places, True)
+        return self.trusted
+
+    def context_usage(self) -> ContextUsage:
+        return context_usage(self._agent)
+
+    def context_messages(self) -> list[Message]:
+        """What the model would be sent now: the latest summary and all after it."""
+        return [message for _, message in context(self.session.branch())]
+
+    async def saved_sessions(self, *, everywhere: bool = False) -> AsyncIterator[SessionSummary]:
+        """This directory's, or all of them, newest first."""
+        folders = self._agent.folders
+        for path in folders.files(everywhere=everywhere):
+            await anyio.lowlevel.checkpoint()
+            if (found := summarise(path)) and (everywhere or folders.is_local(found)):
+                yield found
+
+    async def wait_for_idle(self) -> None:
+        """Not from a tool or a hook, which the run is waiting for."""
+        await self._agent.runner.wait_idle()
+
+    def abort(self) -> None:
+        self._agent.runner.abort()
+
+    def shutdown(self) -> None:
+        """Exit cleanly once the agent is idle."""
+
+        async def when_idle() -> None:
+            await self._agent.runner.wait_idle()
+            self._agent.on_quit()
+
+        self._agent.tasks.start_soon(when_idle)

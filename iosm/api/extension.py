@@ -1,0 +1,267 @@
+"""`api`: what an extension's `setup` is given."""
+
+import inspect
+import re
+import sys
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+
+from iosm.agent import process
+from iosm.agent.actions import sessions
+from iosm.agent.commands import Command
+from iosm.agent.events import EntryAppended, StateChanged
+from iosm.agent.loop import deliver
+from iosm.agent.messages import Content, CustomMessage, UserMessage
+from iosm.agent.providers.model import Model, ThinkingLevel
+from iosm.agent.providers.provider import Provider
+from iosm.agent.registry import Undo
+from iosm.agent.session.entries import CustomEntry
+from iosm.agent.submit import submit
+from iosm.agent.tools.tool import Level, Tool, ToolContext, ToolResult, tool_from
+from iosm.api.bus import EventBus
+from iosm.api.checks import as_stored, check_answer
+from iosm.api.context import Context
+from iosm.api.on import On
+from iosm.api.scope import Scope
+from iosm.api.services import Flag, Services, Shortcut
+
+if TYPE_CHECKING:
+    from iosm.widgets.transcript.renderers import Renderable, RenderState
+
+    RenderCall = Callable[[RenderState], Renderable]
+    RenderResult = Callable[[ToolResult, RenderState], Renderable]
+    RenderMessage = Callable[[CustomMessage, RenderState], Renderable]
+
+F = TypeVar("F", bound=Callable[..., Any] | Tool)
+CommandHandler = TypeVar("CommandHandler", bound=Callable[[str, Context], object])
+KeyHandler = TypeVar("KeyHandler", bound=Callable[[Context], object])
+Renderer = TypeVar("Renderer", bound="RenderMessage")
+Delivery = Literal["steer", "followUp"]
+
+TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")  # what every provider takes
+COMMAND_NAME = re.compile(r"[\w:.-]+")
+
+
+def _summary(function: object) -> str:
+    return (inspect.getdoc(function) or "").partition("\n")[0].rstrip(".")
+
+
+class ExtensionAPI:
+    """Anything may be registered at any time. It all goes when the extension is reloaded or turned off."""
+
+    def __init__(self, services: Services, scope: Scope) -> None:
+        self._services = services
+        self._scope = scope
+        self._agent = services.agent
+        self.name = scope.name
+        self.on = On(services, scope)
+        self.events = EventBus(services.bus, scope)
+        self.ctx = Context(services, scope)  # for background tasks
+
+    @overload
+    def register_tool(
+        self,
+        tool: F,
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        prompt_snippet: str = "",
+        level: Level | None = None,
+        camel_case: bool = False,
+        render_call: "RenderCall | None" = None,
+        render_result: "RenderResult | None" = None,
+    ) -> F: ...
+
+    @overload
+    def register_tool(
+        self,
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        prompt_snippet: str = "",
+        level: Level | None = None,
+        camel_case: bool = False,
+        render_call: "RenderCall | None" = None,
+        render_result: "RenderResult | None" = None,
+    ) -> Callable[[F], F]: ...
+
+    def register_tool(self, tool: Any = None, **options: Any) -> Any:
+        """Add a typed function, or a ready `Tool`. An existing name is replaced; `get_tool` first to wrap it."""
+        if tool is None:
+            return partial(self.register_tool, **options)
+        call, result = options.pop("render_call", None), options.pop("render_result", None)
+        made = replace(tool, **options) if isinstance(tool, Tool) else tool_from(tool, context_types=(Context, ToolContext), **options)
+        if not TOOL_NAME.fullmatch(made.name):
+            raise ValueError(f"{made.name!r} is not a tool name: use up to 64 letters, digits, _ and -")
+
+        async def checked(arguments: dict[str, Any], running: ToolContext) -> Any:
+            return check_answer(await made.execute(arguments, Context(self._services, self._scope, tool=running)), ToolResult)
+
+        guarded = replace(made, execute=partial(self._scope.run, f"tool {made.name}", checked))
+        self._scope.register(lambda: self._agent.tools.add(made.name, guarded))
+        self.register_tool_renderer(made.name, call=call, result=result)
+        return tool
+
+    def register_tool_renderer(
+        self, tool: str, *, call: "RenderCall | None" = None, result: "RenderResult | None" = None
+    ) -> None:
+        """Change how any tool looks, without touching what it does."""
+        for part, render in (("call", call), ("result", result)):
+            if render:
+                self._add_renderer(f"{part}:{tool}", render)
+
+    def register_message_renderer(self, custom_type: str) -> Callable[[Renderer], Renderer]:
+        """A decorator for `render(message, state)`."""
+
+        def add(render: Renderer) -> Renderer:
+            self._add_renderer(f"message:{custom_type}", render)
+            return render
+
+        return add
+
+    def _add_renderer(self, key: str, render: Callable[..., Any]) -> None:
+        def guarded(*args: object) -> Any:
+            from iosm.api.graphical import check_renderable
+
+            with self._scope.guarding(f"a renderer ({key})"):
+                return check_renderable(render(*args))
+            return None
+
+        self._scope.register(lambda: self._services.renderers.add(key, guarded))
+
+    def register_command(
+        self,
+        name: str,
+        description: str = "",
+        *,
+        completions: Callable[[], Sequence[str]] | None = None,
+        user_only: str | None = None,
+    ) -> Callable[[CommandHandler], CommandHandler]:
+        """A decorator for `handler(args, ctx)`. `user_only` says why the agent may not run it."""
+        if not (isinstance(name, str) and COMMAND_NAME.fullmatch(name)):
+            raise ValueError(f'A command needs a name with no slash or space, as in register_command("hello"): {name!r}')
+
+        def suggest() -> Sequence[str]:
+            with self._scope.guarding(f"completing /{name}"):
+                return [str(word) for word in completions()] if completions else []
+            return []
+
+        def add(handler: CommandHandler) -> CommandHandler:
+            async def run(args: str) -> None:
+                await self._scope.run(f"/{name}", handler, args, Context(self._services, self._scope, asked=True))
+
+            words = description or _summary(handler)
+            command = Command(name, words, "extension", run, self._scope.path, self.name, suggest, user_only)
+            self._scope.register(lambda: self._agent.commands.add(command))
+            return handler
+
+        return add
+
+    def register_shortcut(self, key: str, description: str = "") -> Callable[[KeyHandler], KeyHandler]:
+        """A decorator for `handler(ctx)`, on a key such as `ctrl+alt+p`."""
+
+        def add(handler: KeyHandler) -> KeyHandler:
+            run = partial(self._scope.call, key, handler, Context(self._services, self._scope, asked=True))
+            shortcut = Shortcut(key, description or _summary(handler), run)
+            self._scope.register(lambda: self._services.shortcuts.add(key, shortcut))
+            return handler
+
+        return add
+
+    def register_flag(self, name: str, description: str = "", *, default: str | bool | None = False) -> None:
+        """Add `--name`. It is a switch if `default` is a bool, and otherwise takes a value."""
+        flag = Flag(name.removeprefix("--"), description, default)
+        self._scope.register(lambda: self._services.flags.add(flag.name, flag))
+
+    def get_flag(self, name: str) -> str | bool | None:
+        """Known from `session_start` on."""
+        flag = self._services.flags.get(name := name.removeprefix("--"))
+        return self._services.flag_values.get(name, flag.default if flag else None)
+
+    def register_provider(self, provider: Provider) -> None:
+        if not all(isinstance(model, Model) for model in provider.models):
+            raise TypeError("A provider's models must be Model objects")
+        self._scope.register(lambda: self._agent.catalog.register(provider))
+
+    def spawn(self, function: Callable[..., Awaitable[object]], *args: object) -> Undo:
+        """Run `function(*args)` in the background. Calling the result cancels it."""
+        return self._scope.spawn(function, *args)
+
+    async def exec(
+        self,
+        *argv: str,
+        cwd: Path | None = None,
+        env: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+        input: bytes | None = None,
+    ) -> process.Completed:
+        """Run a program with no shell and no terminal, in the project by default."""
+        return await process.run(argv, cwd=cwd or self.ctx.cwd, env=env, timeout=timeout, input=input)
+
+    async def install_dependencies(self) -> None:
+        """Make the packages that the extension declares importable, installing them privately the first time."""
+        from iosm.agent.packages import dependencies
+
+        folder = await dependencies.install(self._scope.path, self.ctx.agent_dir, offline=self.ctx.offline)
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))
+
+    async def send_user_message(self, content: str | Sequence[Content], *, deliver_as: Delivery = "followUp") -> None:
+        """Start a run, or join the one under way. Text passes the `input` hooks, and is never run as a command."""
+        if isinstance(content, str):
+            await submit(self._agent, content, delivery=deliver_as, source="extension", commands=False)
+        else:
+            deliver(self._agent, as_stored(UserMessage(list(content))), deliver_as)
+
+    def send_message(
+        self,
+        custom_type: str,
+        content: str | Sequence[Content],
+        *,
+        display: bool = True,
+        details: object = None,
+        trigger_turn: bool = False,
+        deliver_as: Delivery = "steer",
+    ) -> None:
+        """Add a message for the model to read. Without `trigger_turn` it waits for a break, and causes no reply."""
+        message = CustomMessage(custom_type, content if isinstance(content, str) else list(content), display, details)
+        deliver(self._agent, as_stored(message), deliver_as if trigger_turn else "aside")
+
+    def append_entry(self, custom_type: str, data: object = None) -> None:
+        """Save JSON data on this branch. `ctx.session.saved(custom_type)` gives the latest back."""
+        self._agent.publish(EntryAppended(self._agent.append(CustomEntry(custom_type, data))))
+
+    def set_session_name(self, name: str) -> None:
+        sessions.set_session_name.function(self._agent, name)
+
+    def set_label(self, entry_id: str, label: str | None) -> None:
+        sessions.set_label.function(self._agent, entry_id, label)
+
+    def get_tool(self, name: str) -> Tool | None:
+        """What the name stands for now. During `setup` that is the built-in tool."""
+        return (self._agent.tools.get if self._scope.active else self._agent.tools.built_in.get)(name)
+
+    def get_all_tools(self) -> list[Tool]:
+        return self._agent.tools.available()
+
+    def get_active_tools(self) -> list[str]:
+        return [tool.name for tool in self._agent.tools.active()]
+
+    def set_active_tools(self, names: Iterable[str]) -> None:
+        self._agent.tools.set_active(names)
+        self._agent.publish(StateChanged())
+
+    def get_model(self) -> Model | None:
+        return self._agent.model
+
+    async def set_model(self, model: Model | str) -> None:
+        await self._agent.set_model(model if isinstance(model, Model) else self.ctx.models.find(model))
+
+    def get_thinking_level(self) -> ThinkingLevel:
+        return self._agent.thinking
+
+    def set_thinking_level(self, level: ThinkingLevel) -> None:
+        self._agent.set_thinking(level)

@@ -1,0 +1,36 @@
+"""What all the extensions of one agent share."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from iosm.agent.hooks import Hooks
+from iosm.agent.registry import Registry
+from iosm.agent.runtime import Agent
+from iosm.api.frontend import Frontend
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    key: str
+    description: str
+    run: Callable[[], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Flag:
+    name: str
+    description: str
+    default: str | bool | None
+
+
+@dataclass
+class Services:
+    agent: Agent
+    frontend: Frontend = field(default_factory=Frontend)
+    bus: Hooks = field(default_factory=Hooks)
+    shortcuts: Registry[Shortcut] = field(default_factory=Registry)
+    flags: Registry[Flag] = field(default_factory=Registry)
+    flag_values: dict[str, str | bool] = field(default_factory=dict)
+    # By "call:TOOL", "result:TOOL" or "message:TYPE". They are guarded already, and give None when they fail.
+    renderers: Registry[Callable[..., Any]] = field(default_factory=Registry)
