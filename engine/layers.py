@@ -22,6 +22,7 @@ class Overlay:
         self.frame = Frame()
         self.due = -math.inf  # when it next needs painting
         self.on_dismiss: Callable[[], None] = self.hide  # how the user closes a widget that no longer answers
+        self.on_removed: Callable[[], None] = lambda: None
         self.previous_focus: Overlay | None = None
         self._stack = stack
         self._hidden = False
@@ -42,6 +43,7 @@ class Overlay:
             self._stack.painted.remove(self)
             self._stack.give_up_focus(self)
             self.previous_focus = None
+            self.on_removed()
 
     def set_hidden(self, hidden: bool) -> None:
         """Stop or resume drawing it, keeping its state."""

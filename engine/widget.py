@@ -52,7 +52,7 @@ class Guard:
         try:
             with self.watch(widget):
                 yield
-        except (Exception, SystemExit, KeyboardInterrupt) as error:
+        except BaseException as error:  # nothing awaits in here, so this is never a cancellation
             widget.failure = self.report(widget, error)
             widget.invalidate()
 
