@@ -1,4 +1,4 @@
-"""Putting an agent together, and choosing its session and model."""
+"""Putting an agent together, and choosing its first session."""
 
 from anyio.abc import TaskGroup
 
@@ -7,8 +7,6 @@ from iosm.agent.actions import conversation, models, sessions, state
 from iosm.agent.errors import ConfigError, UserError
 from iosm.agent.options import Options
 from iosm.agent.places import Places
-from iosm.agent.providers.model import THINKING_LEVELS
-from iosm.agent.restoring import restore_model
 from iosm.agent.runtime import Agent
 from iosm.agent.session.entries import SessionInfo
 from iosm.agent.session.tree import Session
