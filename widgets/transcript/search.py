@@ -10,6 +10,7 @@ from iosm.engine.widget import Frame, Widget
 from iosm.widgets.keymap import Keymap
 from iosm.widgets.theme import Theme
 from iosm.widgets.transcript.layout import Laid, Place
+from iosm.widgets.transcript.pieces import Block
 from iosm.widgets.transcript.viewport import Viewport
 
 PROMPT = "  Find: "
@@ -28,6 +29,7 @@ class Search(Widget):
         self._theme, self._keymap, self._viewport = theme, keymap, viewport
         self._query, self._index = "", 0
         self._before = [0]  # for each block, the matches above it
+        self._lowered: dict[Block, tuple[int, str]] = {}  # with its version, so that a key only has to count
         shown = viewport.visible()[0]
         self._origin = shown[-1].block if shown else 0
 
@@ -59,7 +61,13 @@ class Search(Widget):
 
     def _count(self) -> None:
         query, blocks = self._query, self._viewport.layout.blocks
-        self._before = [0, *accumulate([block.text.lower().count(query) for block in blocks] if query else ())]
+        self._before = [0, *accumulate([self._lower(block).count(query) for block in blocks] if query else ())]
+
+    def _lower(self, block: Block) -> str:
+        kept = self._lowered.get(block)
+        if kept is None or kept[0] != block.version:
+            kept = self._lowered[block] = block.version, block.text.lower()
+        return kept[1]
 
     def _show(self, index: int) -> None:
         self.current = None

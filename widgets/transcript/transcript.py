@@ -20,7 +20,8 @@ from iosm.widgets.transcript.selection import Cell, Selection, cell_at
 from iosm.widgets.transcript.tool_block import ToolBlock
 from iosm.widgets.transcript.viewport import Viewport
 
-SETTINGS = {"expanded", "show_thinking", "scrollbar", "show_images", "image_width"}
+FOLDS = {"expanded", "show_thinking"}
+SETTINGS = FOLDS | {"scrollbar", "show_images", "image_width"}
 REVERSE = Style(reverse=True)
 
 
@@ -46,7 +47,11 @@ class Transcript(Widget):
         self._unseen = False
 
     def __setattr__(self, name: str, value: object) -> None:
+        refolds = name in FOLDS and value != getattr(self, name)
         super().__setattr__(name, value)
+        if refolds:
+            self._selection = None
+            self._viewport.refold(self.look())
         if name in SETTINGS:
             self.invalidate()
 

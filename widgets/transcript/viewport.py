@@ -1,6 +1,7 @@
 """Which rows show: the last ones, or those from a place that the reader chose."""
 
 from iosm.widgets.transcript.layout import Layout, Place, Stretch
+from iosm.widgets.transcript.pieces import Look, Piece
 
 
 class Viewport:
@@ -42,6 +43,18 @@ class Viewport:
             rows -= len(stretch.rows)
         self.anchor = None
         return None
+
+    def refold(self, look: Look) -> None:
+        """Expand or collapse. A reader whose place has gone is put at the top of its block."""
+        before = self._anchored_piece()
+        self.layout.open(None)
+        self.layout.use(look, self.layout.width)
+        if self.anchor and self._anchored_piece() != before:
+            self.anchor = Place(self.anchor.block)
+
+    def _anchored_piece(self) -> Piece | None:
+        stretch = next(self.layout.forward(self.anchor), None) if self.anchor else None
+        return stretch.laid.piece if stretch else None
 
     def _above(self, end: Place, room: int) -> list[Stretch]:
         shown = []

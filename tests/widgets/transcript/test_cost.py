@@ -1,0 +1,89 @@
+"""The work of a frame depends on the window, and not on the history or the size of a message."""
+
+import subprocess
+import sys
+
+import pytest
+
+from iosm.agent.messages import AssistantMessage, Text, UserMessage
+from iosm.widgets.transcript.layout import Layout
+
+FIRST_FRAME = """
+import sys
+from iosm.agent.messages import AssistantMessage, Text, UserMessage
+from iosm.engine.screen import Screen
+from iosm.widgets.keymap import Keymap
+from iosm.widgets.theme import Theme
+from iosm.widgets.transcript.conversation import Conversation
+from iosm.widgets.transcript.transcript import Transcript
+
+transcript = Transcript(Theme(), Keymap(), print)
+conversation, screen = Conversation(transcript, None), Screen(transcript, 80, 24)
+for message in UserMessage("hi"), AssistantMessage([Text("**hi**")]), AssistantMessage([Text("```c\\nint x;")]):
+    conversation.add(message)
+    screen.render()
+    print(*(name for name in ("markdown_it", "pygments", "PIL") if name in sys.modules))
+"""
+
+
+@pytest.fixture
+def laid_out(monkeypatch):
+    """The length of each piece of text that has been laid out."""
+    sizes, lay_out = [], Layout.lay_out
+
+    def counting(layout, piece):
+        sizes.append(len(piece.text))
+        return lay_out(layout, piece)
+
+    monkeypatch.setattr(Layout, "lay_out", counting)
+    return sizes
+
+
+def test_layout_calls_do_not_grow_with_history(chat, laid_out):
+    def calls(turns):
+        view = chat(80, 24)
+        history = [(UserMessage(f"ask {n}"), AssistantMessage([Text(f"**hi** there {n}")])) for n in range(turns)]
+        view.conversation.load([message for turn in history for message in turn])
+        steps = [view.draw, lambda: view.press("x"), lambda: view.resize(60, 24), lambda: view.stream("more")]
+        counts = []
+        for step in [*steps, lambda: view.press("pageup"), lambda: view.press("ctrl+home")]:
+            laid_out.clear()
+            step()
+            counts.append(len(laid_out))
+        return counts
+
+    few = calls(50)
+    assert calls(25_000) == few
+    assert few[1] == 0 and 0 < max(few) <= 24
+
+
+@pytest.mark.parametrize("where", ["collapsed", "expanded", "reply", "code", "prompt"])
+def test_only_the_visible_part_of_a_5_mb_line_is_laid_out(chat, laid_out, where):
+    view, line = chat(80, 24).set(expanded=where == "expanded"), "abcdefghi " * 500_000
+    if where == "prompt":
+        view.ask(line)
+    elif where in ("reply", "code"):
+        view.reply("```js\n" * (where == "code") + line)
+    else:
+        view.tool("bash", {"command": "cat"}, line)
+    view.press("pageup", "ctrl+home")
+    view.resize(60, 24)
+    assert "abcdefghi" in view.text
+    assert sum(laid_out) < 20_000
+
+
+@pytest.mark.parametrize(
+    ("opening", "line"),
+    [("```py\n", "x = {}\n"), ("", "- item {}\n"), ("", "Paragraph {}\n\n"), ("|a|\n|-|\n", "|{}|\n")],
+)
+def test_a_delta_lays_out_only_the_end_of_a_2000_line_reply(chat, laid_out, opening, line):
+    view = chat(80, 24).stream(opening + "".join(map(line.format, range(2000))))
+    for number in range(2000, 2010):
+        laid_out.clear()
+        assert str(number) in view.stream(line.format(number)).text
+        assert sum(laid_out) < 3200
+
+
+def test_parsers_are_imported_only_when_something_needs_them():
+    result = subprocess.run([sys.executable, "-c", FIRST_FRAME], capture_output=True, text=True, check=True)
+    assert result.stdout.splitlines() == ["", "markdown_it", "markdown_it pygments"]
