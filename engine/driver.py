@@ -10,6 +10,8 @@ import anyio
 from iosm.engine.screen import Screen
 from iosm.engine.terminal import Terminal
 
+FOREGROUND_POLL_SECONDS = 0.1
+
 
 class Driver:
     def __init__(self, screen: Screen, terminal: Terminal, on_hangup: Callable[[int], None]) -> None:
@@ -30,7 +32,8 @@ class Driver:
             while True:
                 async with self._ownership:
                     with anyio.CancelScope() as self._pumping:
-                        await self._pump()
+                        if not self._ownership.statistics().tasks_waiting:  # a borrower came during the handover
+                            await self._pump()
 
     @asynccontextmanager
     async def released(self) -> AsyncIterator[None]:
@@ -46,17 +49,11 @@ class Driver:
     async def suspend(self) -> None:
         """Stop, as Ctrl+Z does in a shell."""
         async with self.released():
-            self._stop(signal.SIGTSTP)
-
-    def _stop(self, number: signal.Signals) -> None:
-        handler = signal.signal(number, signal.SIG_DFL)
-        os.killpg(0, number)
-        signal.signal(number, handler)
+            _stop_job()
 
     async def _pump(self) -> None:
-        while not self._terminal.in_foreground:  # after `bg`: wait for `fg`
-            self._stop(signal.SIGTTOU)
-            await anyio.sleep(0.05)
+        while not self._terminal.in_foreground:  # after `bg` the program runs on, and `fg` sends it no signal
+            await anyio.sleep(FOREGROUND_POLL_SECONDS)
         try:
             self._terminal.enter()
             self._screen.reset(*self._terminal.size)
@@ -103,8 +100,15 @@ class Driver:
                 if number == signal.SIGWINCH:
                     self._screen.resize(*self._terminal.size)
                 elif number == signal.SIGTSTP and self._lent:
-                    self._stop(number)
+                    _stop_job()
                 elif number == signal.SIGTSTP:
                     await self.suspend()
                 elif not (self._lent and number in (signal.SIGINT, signal.SIGQUIT)):  # those are the borrower's
                     self._on_hangup(number)
+
+
+def _stop_job() -> None:
+    """Returns once the shell has continued the job."""
+    handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+    os.killpg(0, signal.SIGTSTP)
+    signal.signal(signal.SIGTSTP, handler)

@@ -24,8 +24,10 @@ DRAIN_SECONDS = 0.03
 
 class Terminal:
     def __init__(self, *, mouse: bool = True) -> None:
-        # Opened anew, so that O_NONBLOCK does not reach the shell or any child.
-        self._fd = os.open(os.ttyname(0), os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
+        # Opened anew, so that O_NONBLOCK does not reach the shell or any child. After `su`, only /dev/tty opens.
+        path = os.ttyname(0)
+        path = path if os.access(path, os.R_OK | os.W_OK) else os.ctermid()
+        self._fd = os.open(path, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
         self._saved: list[Any] | None = None
         self._mid_write = False
         self.mouse = mouse
@@ -33,7 +35,9 @@ class Terminal:
 
     @property
     def size(self) -> tuple[int, int]:
-        columns, rows = os.get_terminal_size(self._fd)
+        columns = rows = 0
+        with contextlib.suppress(OSError):  # it has gone, which `read` reports
+            columns, rows = os.get_terminal_size(self._fd)
         return columns or 80, rows or 24
 
     @property
@@ -45,12 +49,13 @@ class Terminal:
 
     def enter(self) -> None:
         """The queries are answered as input, whenever that may be."""
-        self._saved = termios.tcgetattr(self._fd)
-        tty.setraw(self._fd, termios.TCSANOW)
         # tmux would take the graphics query for a title, and Apple's Terminal would print it.
         may_ask = "TMUX" not in os.environ and not os.environ.get("TERM", "").startswith(("screen", "tmux", "linux"))
         may_ask &= os.environ.get("TERM_PROGRAM") != "Apple_Terminal"
-        self._write_now(ENTER + MOUSE_ON * self.mouse + ASK_BACKGROUND_AND_KEYS + graphics.QUERY * may_ask)
+        with contextlib.suppress(OSError, termios.error):  # it has gone, which `read` reports
+            self._saved = termios.tcgetattr(self._fd)
+            tty.setraw(self._fd, termios.TCSANOW)
+            self._write_now(ENTER + MOUSE_ON * self.mouse + ASK_BACKGROUND_AND_KEYS + graphics.QUERY * may_ask)
 
     def leave(self) -> None:
         """Safe to call twice, in the middle of a frame, or when the terminal has gone."""
@@ -58,6 +63,8 @@ class Terminal:
         if saved is None:
             return
         with contextlib.suppress(OSError, termios.error):
+            if self._mid_write:  # make room, in case the terminal is not reading
+                termios.tcflush(self._fd, termios.TCOFLUSH)
             self._write_now(ABANDON_FRAME * self._mid_write + graphics.DELETE_ALL * self.showed_graphics + LEAVE)
             self._mid_write = False
             time.sleep(DRAIN_SECONDS)  # key releases and reports on their way must not land in the shell

@@ -1,8 +1,7 @@
 """Terminal input as events."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from iosm.engine import Focus, Key, Mouse, Paste, decoder
 from iosm.engine.decoder import Decoder

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from pyte.graphics import FG_BG_256
 
 from iosm.engine import DEFAULT, OverlayOptions, Style, Surface, indexed

@@ -3,8 +3,7 @@
 import unicodedata
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from iosm.engine import Span, Style, Surface, text_width
 from iosm.engine.cells import BG, FG

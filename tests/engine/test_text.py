@@ -1,8 +1,7 @@
 """Cleaning, wrapping and cutting text."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from iosm.engine import Span, Style, from_ansi, indexed, line_width, truncate, wrap
 from iosm.engine.text import clean, clusters
