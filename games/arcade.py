@@ -19,7 +19,7 @@ from iosm.games.saves import State, high_score_in
 BAR_ROWS = 3
 LONGEST_FRAME = 0.25  # after a stall the game carries on from where it was seen
 MODIFIER_KEYS = ("shift", "ctrl", "alt", "super")
-COMMON_HELP = key_help(("P", "pause"), ("Esc", "save and close"), ("Q", "quit"))
+COMMON_HELP = key_help(("Esc", "save and close"), ("Q", "quit"), ("P", "pause"))
 
 S = TypeVar("S", bound=State)
 

@@ -25,7 +25,9 @@ def bar(surface: Surface, y: int, line: Line, style: Style = BAR) -> None:
 
 def bottom_bars(surface: Surface, keys: Line, status: str) -> None:
     """The last two rows: the keys, and what the agent is doing."""
-    bar(surface, surface.height - 2, keys)
+    while len(keys) > 2 and line_width(keys) > surface.width:  # the last keys are the ones to do without
+        keys = keys[:-2]
+    bar(surface, surface.height - 2, [*keys[:-1], Span(keys[-1].text.rstrip())])
     bar(surface, surface.height - 1, [Span(f"● {status}")], STRIP)
 
 

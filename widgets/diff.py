@@ -54,9 +54,13 @@ def _compare(old: Span, new: Span, theme: Theme) -> tuple[list[Span], list[Span]
     if matcher.ratio() < MIN_LIKENESS:
         return [old], [new]
     left, right = [], []
-    for kind, a, b, c, d in matcher.get_opcodes():
-        left.append(Span("".join(before[a:b]), old.style if kind == "equal" else _marked(old.style, theme)))
-        right.append(Span("".join(after[c:d]), new.style if kind == "equal" else _marked(new.style, theme)))
+    steps = matcher.get_opcodes()
+    for index, (kind, a, b, c, d) in enumerate(steps):
+        was, now = "".join(before[a:b]), "".join(after[c:d])
+        # A lone space or dot between two changes would only chop them up.
+        same = kind == "equal" and (len(was) > 1 or index in (0, len(steps) - 1))
+        left.append(Span(was, old.style if same else _marked(old.style, theme)))
+        right.append(Span(now, new.style if same else _marked(new.style, theme)))
     return left, right
 
 

@@ -12,7 +12,7 @@ from iosm.games.chrome import BRIGHT, key_help
 from iosm.games.invaders.rules import HEIGHT, LIVES, MOVE_TICKS, SHIELD_ROW, SHIP_ROW, WIDTH, Invaders
 from iosm.games.invaders.sprites import BY_RANK, SHIP
 
-SPACE, GROUND, STAR, WHITE = 0x070815, 0x27405C, 0x59628C, 0xFFFFFF
+SPACE, GROUND, STAR, WHITE = 0x070815, 0x27405C, 0x343B5E, 0xFFFFFF
 HULL, SHOT, BOMB = 0x6CE5FF, 0xFFF7B0, 0xFF5A5A
 RANK_COLOURS = (0xFF6BD6, 0xB48CFF, 0x6FA8FF, 0xFFC24B, 0xFF8E4B)
 SHIELD_COLOURS = (0x63E88B, 0x45C46F, 0x2F9C57)
@@ -20,6 +20,7 @@ SPRITE_ROOM = (4.3, 1.8)  # cells
 GLIDE_TICKS = 4
 BLINK_SECONDS = 1.0
 TALLEST, FLATTEST = 2.5, 3.9  # columns to a row
+EVEN_WIDTH = 12  # at a multiple of this, aliens are a whole number of pixels apart
 STARS = [(Random(n).uniform(0, WIDTH), Random(f"{n}").uniform(0, HEIGHT), 1 + n % 3) for n in range(36)]
 CONTROLS = {"left": "left", "a": "left", "right": "right", "d": "right", "space": "fire", "f": "fire"}
 
@@ -77,7 +78,8 @@ class InvadersGame(Arcade[Invaders]):
 
     def _fit(self, columns: int, rows: int) -> tuple[int, int]:
         rows = max(1, min(rows, round(columns / TALLEST)))
-        return max(WIDTH, min(columns - 2, round(rows * FLATTEST))), max(HEIGHT, 2 * rows)
+        width = min(columns - 2, round(rows * FLATTEST))
+        return max(WIDTH, width - width % EVEN_WIDTH), max(HEIGHT, 2 * rows)
 
     def _draw(self, canvas: Canvas, progress: float) -> None:
         state = self.state

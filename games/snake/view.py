@@ -15,7 +15,7 @@ from iosm.games.chrome import key_help
 from iosm.games.snake.rules import HEIGHT, STEPS, WIDTH, Cell, Direction, Snake
 
 GRASS, MOWN = 0x0D1F17, 0x11281D
-HEAD, NECK, TAIL, DEAD, EYE = 0xC4FF70, 0x6FE04A, 0x1FA59A, 0xB0563F, 0x101418
+HEAD, NECK, TAIL, DEAD, EYE = 0xC4FF70, 0x6FE04A, 0x1FA59A, 0xB0563F, 0x2B50C8
 APPLE, RIPE, LEAF = 0xF03C4B, 0xFF8A70, 0x7CD957
 APPLE_ART = ("#", ".o ## ##", "..o .## ### ### .##", "...o .##o #### #### #### .### ..#.")
 LARGEST_CELL = 7  # pixels
@@ -79,7 +79,7 @@ class SnakeGame(Arcade[Snake]):
         canvas.box(x, y, 1, 1, HEAD)
         if canvas.across >= 3:
             for side in (-0.3, 0.3):
-                canvas.box(x + side * down, y + side * across, 0.25, 0.25, EYE)
+                canvas.box(x + side * down + 0.2 * across, y + side * across + 0.2 * down, 0.25, 0.25, EYE)
             if self._clock % 1.2 < 0.25:
                 canvas.box(x + 0.75 * across, y + 0.75 * down, 0.5 * abs(across), 0.5 * abs(down), APPLE)
 

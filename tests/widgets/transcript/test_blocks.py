@@ -54,7 +54,7 @@ def test_a_diff_marks_only_the_words_that_changed(chat):
     assert view.shown == ["● edit a.py", *(f"  │ {line}" for line in DIFF.split("\n"))]
     assert view.look_of("14").fg == view.colour("toolDiffRemoved")
     assert view.look_of("math").fg == view.colour("toolDiffAdded")
-    assert view.look_of("14").bg != "default" != view.look_of("math").bg
+    assert view.look_of(".14").bg != "default" != view.look_of("math").bg
     assert view.look_of("return").bg == view.look_of("* r").bg == "default"
 
 
