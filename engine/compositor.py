@@ -73,7 +73,8 @@ class Compositor:
             for picture in layer.frame.pictures:
                 rect = picture.rect.moved(layer.rect.x, layer.rect.y)
                 covered = any(above.options.dim_below or above.rect.overlaps(rect) for above in layers[depth:])
-                if picture.pixels.size and not covered:
+                glyphs = layer.surface.view(*picture.rect).cells[GLYPH]
+                if picture.pixels.size and not covered and (glyphs == UPPER_HALF).all():
                     found.append(picture._replace(rect=rect))
         return found
 

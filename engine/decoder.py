@@ -17,6 +17,7 @@ SEQUENCE = re.compile(
 UNFINISHED = re.compile(
     r"\x1b\x1b?(?:\[\[?[0-?]{0,256}[ -/]{0,4}|[O\]_P]|(?:\]\d|_G|P[\d>!])[^\x07\x1b]{0,4096}\x1b?)?"
 )
+ALT_ARROW = re.compile(r"\x1b\x1b[\[O]([A-D])")  # rxvt, and Option on macOS
 BURST = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]+")
 INNER_NEWLINE = re.compile(r"[^\r\n\\][\r\n]+[^\r\n]")
 BACKGROUND = re.compile(r"\]11;rgba?:([0-9a-f]{2})[0-9a-f]*/([0-9a-f]{2})[0-9a-f]*/([0-9a-f]{2})", re.I)
@@ -53,7 +54,7 @@ class Decoder:
             if self._paste is not None:
                 at = self._continue_paste(self._paste, text, at, events)
             elif text[at] != "\x1b":
-                events.append(keys.legacy(text[at]))
+                events.append(None if "\x80" <= text[at] <= "\x9f" else keys.legacy(text[at]))
                 at += 1
             elif text.startswith(PASTE_START, at):
                 self._paste, self._paste_size = [], 0
@@ -78,7 +79,7 @@ class Decoder:
         stop = end
         if end < 0:
             stop = text.rfind("\x1b", max(at, len(text) - len(PASTE_END)))
-            stop = stop if stop >= 0 else len(text)
+            stop = stop if stop >= 0 and PASTE_END.startswith(text[stop:]) else len(text)
             self._pending = text[stop:]  # perhaps the start of the end marker
         self._paste_size += stop - at
         if self._paste_size <= MAX_PASTE:
@@ -95,6 +96,9 @@ class Decoder:
     def _escape(self, text: str, at: int, events: list[Decoded | None]) -> int:
         if match := SEQUENCE.match(text, at):
             events.append(self._sequence(match))
+            return match.end()
+        if match := ALT_ARROW.match(text, at):
+            events.append(keys.named(keys.BY_LETTER[match[1]], keys.ALT))
             return match.end()
         if text[at + 1] == "\x1b":
             events.append(Key("escape"))
@@ -133,7 +137,7 @@ def _key(fields: list[list[int]], final: str) -> Key | None:
     modifiers, action = [*state, 0, 0][:2]
     modifiers = max(0, modifiers - 1)
     if final == "u":
-        text = "".join(chr(point) for point in typed if point < 0x110000 and chr(point).isprintable())
+        text = "".join(chr(point) for point in typed if keys.printable(point))
         return keys.reported(code, shifted, base, modifiers, action, text)
     if final == "~" and code == 27 and typed:  # modifyOtherKeys
         return keys.reported(typed[0], typed[0], 0, modifiers, 1, "")

@@ -57,7 +57,9 @@ Event = Key | Paste | Mouse | Focus
 def key_id(written: str) -> str:
     """The id for a key as a person writes it: `Shift+Ctrl+P` gives `ctrl+shift+p`."""
     written = written.strip().lower()
-    *modifiers, name = [*written[:-1].split("+")[:-1], "+"] if written.endswith("+") else written.split("+")
+    *modifiers, name = written.split("+")
+    if modifiers[-1:] == [""] and not name:  # the plus key itself
+        modifiers, name = modifiers[:-1], "+"
     held = {ALIASES.get(modifier.strip(), modifier.strip()) for modifier in modifiers}
     if not name.strip() or not held <= set(MODIFIERS):
         raise ValueError(f"{written!r} is not a key: write it like ctrl+shift+p")

@@ -19,6 +19,10 @@ KEYPAD = dict(enumerate(b"0123456789./*-+", 57399)) | {57415: ord("=")}
 LEGACY_CONTROLS = {0: "space", 28: "\\", 29: "]", 30: "^", 31: "-"}
 
 
+def printable(code: int) -> bool:
+    return code < 0x110000 and chr(code).isprintable()
+
+
 def named(name: str, modifiers: int = 0, text: str = "", action: int = 1) -> Key:
     bits = (("ctrl", CTRL), ("alt", ALT), ("shift", SHIFT), ("super", SUPER))
     held = [word for word, bit in bits if modifiers & bit and word != name]
@@ -40,10 +44,10 @@ def reported(code: int, shifted: int, base: int, modifiers: int, action: int, te
     code = KEYPAD.get(code, code)
     if code in BY_CODE:
         return named(BY_CODE[code], modifiers, " " * (code == 32), action)
-    if not (0 < code < 0x110000 and chr(code).isprintable()):
+    if not printable(code):
         return Key(text.lower(), text) if text and action != 3 else None
     character = chr(code)
-    if not text and modifiers & SHIFT and 0 < shifted < 0x110000:
+    if not text and modifiers & SHIFT and printable(shifted):
         text = chr(shifted)
     elif not text:
         text = character.upper() if bool(modifiers & SHIFT) != bool(modifiers & CAPS_LOCK) else character

@@ -130,8 +130,9 @@ class Stack:
         front = self.showing()[-1]
         old, self.focused = self.focused, front if front.dialog else self._under_dialogs
         if old is not self.focused:
+            old.widget.focused, self.focused.widget.focused = False, True
             for overlay, gained in ((old, False), (self.focused, True)):
-                overlay.widget.focused = gained
-                self.guard.handle(overlay.widget, Focus(gained))
+                if overlay.is_focused() == gained:  # the first to be told may have moved the focus again
+                    self.guard.handle(overlay.widget, Focus(gained))
                 overlay.invalidate()
         self.on_change()

@@ -7,6 +7,8 @@ import numpy as np
 from iosm.engine.cells import ATTRS, BG, FG, GLYPH, UPPER_HALF, Cells, Indices, Pixels
 from iosm.engine.surface import Surface
 
+BLACK = np.zeros((1, 1), np.uint32)
+
 
 @lru_cache(maxsize=32)
 def _nearest(source: int, target: int) -> Indices:

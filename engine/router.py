@@ -1,5 +1,6 @@
 """Decides which widget gets an event."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ class Router:
         self._stack = stack
         self._last_key = ("", -FIRST_REPEAT_SECONDS)
         self._unarmed: dict[Overlay, float] = {}  # dialogs that opened unasked, and when each starts to take keys
-        self._interrupts = 0
+        self._interrupts: list[Overlay] = []  # the target of each Ctrl+C since another key
 
     def hold_keys(self, dialog: Overlay, now: float) -> None:
         """Keep keys from `dialog` until input has been quiet, since they were meant for something else."""
@@ -36,6 +37,8 @@ class Router:
         target = self._stack.focused
         if isinstance(event, Mouse):
             target = self._under(event)
+            if now < self._unarmed.get(target, now) and not event.action.startswith("wheel"):
+                return
             event = replace(event, x=event.x - target.rect.x, y=event.y - target.rect.y)
         elif isinstance(event, Key) and event.action == "release":
             if not target.widget.wants_key_release:
@@ -58,25 +61,26 @@ class Router:
     def _too_soon(self, target: Overlay, event: Key | Paste, now: float) -> bool:
         key = event if isinstance(event, Key) else Key("")
         (last_id, last_at), self._last_key = self._last_key, (key.id, now)
+        held = key.action == "repeat" or (key.id == last_id and now - last_at < FIRST_REPEAT_SECONDS)
+        if now >= self._unarmed.get(target, math.inf) and not held:
+            del self._unarmed[target]
+        self._unarmed = dict.fromkeys(self._unarmed, now + QUIET_SECONDS)  # those waiting under another too
         if target not in self._unarmed:
             return False
-        held = key.action == "repeat" or (key.id == last_id and now - last_at < FIRST_REPEAT_SECONDS)
-        if now >= self._unarmed[target] and not held:
-            del self._unarmed[target]
-            return False
-        self._unarmed[target] = now + QUIET_SECONDS
         typing = isinstance(event, Paste) or key.text or key.id == "backspace"
-        if typing and target.previous_focus is self._stack.base:
+        interrupted_a_dialog = any(each.dialog and each not in self._unarmed for each in self._stack.showing())
+        if typing and target.previous_focus is self._stack.base and not interrupted_a_dialog:
             self._deliver(self._stack.base, event)
         return True
 
     def _dismisses(self, target: Overlay, event: Key | Paste) -> bool:
         """Escape closes an overlay that has failed, and Ctrl+C three times closes any."""
         key = event.id if isinstance(event, Key) else ""
-        self._interrupts = self._interrupts + 1 if key == "ctrl+c" else 0
-        stuck = self._interrupts >= FORCE_CLOSE_PRESSES or (target.widget.failure and key in ("escape", "ctrl+c"))
+        self._interrupts = [*self._interrupts, target][-FORCE_CLOSE_PRESSES:] if key == "ctrl+c" else []
+        insists = self._interrupts.count(target) == FORCE_CLOSE_PRESSES
+        stuck = insists or (target.widget.failure and key in ("escape", "ctrl+c"))
         if not stuck or target is self._stack.base:
             return False
-        self._interrupts = 0
+        self._interrupts = []
         target.on_dismiss()
         return True

@@ -33,7 +33,7 @@ def colour_depth() -> Depth:
         return "none"
     if os.environ.get("COLORTERM") in ("truecolor", "24bit"):
         return "truecolor"
-    colours = _terminal(kind).number_of_colors
+    colours = 256 if kind.endswith("-256color") else _terminal(kind).number_of_colors  # blessed takes 60 ms to load
     return "truecolor" if colours > 256 else "256" if colours == 256 else "16" if colours >= 8 else "none"
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from iosm.engine.cells import Pixels
 from iosm.engine.geometry import Rect
 from iosm.engine.input import Event
-from iosm.engine.pixels import paint_pixels
+from iosm.engine.pixels import BLACK, paint_pixels
 from iosm.engine.quality import LADDER, Quality
 from iosm.engine.style import Style, indexed
 from iosm.engine.surface import Surface
@@ -114,7 +114,7 @@ class Frame:
         quality = self._quality if moving else LADDER[0]
         area = surface
         if quality.scale < 1:
-            surface.fill(Style(bg=0x000000))
+            paint_pixels(surface, BLACK)
             width, height = math.ceil(surface.width * quality.scale), math.ceil(surface.height * quality.scale)
             area = surface.view((surface.width - width) // 2, (surface.height - height) // 2, width, height)
         paint_pixels(area, pixels, quality.bits)

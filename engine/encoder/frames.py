@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from iosm.engine.cells import ATTRS, BG, BLANK, FG, GLYPH, UPPER_HALF, Cells, Mask
+from iosm.engine.cells import ATTRS, BG, BLANK, FG, GLYPH, UPPER_HALF, Cells, Indices, Mask
 from iosm.engine.encoder.half_blocks import encode_half_blocks
 from iosm.engine.encoder.palette import Depth, reduce_colours
 from iosm.engine.encoder.scroll import find_scroll
-from iosm.engine.encoder.text_runs import encode_text
-from iosm.engine.style import DEFAULT
+from iosm.engine.encoder.text_runs import FEW_CELLS, encode_text
+from iosm.engine.style import INDEXED
 from iosm.engine.surface import scroll_cells
 
 BEGIN_FRAME, END_FRAME = b"\x1b[?2026h", b"\x1b[?2026l"
 SHOW_CURSOR, HIDE_CURSOR = b"\x1b[?25h", b"\x1b[?25l"
-FEW_CELLS = 24  # up to here, neither a scroll nor the picture encoder repays its set-up
 
 
 class Encoder:
@@ -38,34 +37,37 @@ class Encoder:
         if cells.shape != self._shown.shape:
             self._shown, self._cursor = np.broadcast_to(BLANK, cells.shape).copy(), None
             parts.append(HIDE_CURSOR + b"\x1b[m\x1b[2J")
-        changed = self._changed(cells)
-        count = np.count_nonzero(changed)
-        if count > FEW_CELLS and may_scroll and (scroll := find_scroll(self._shown, cells)):
+        dirty = self._changed(cells)
+        busy = len(dirty) > FEW_CELLS
+        if busy and may_scroll and (scroll := find_scroll(self._shown, cells)):
             scroll_cells(self._shown[:, scroll.top : scroll.bottom], scroll.rows)
             parts.append(scroll.encode())
-            changed = self._changed(cells)
-        if count:
-            parts += self._paint(cells.reshape(4, -1), changed, cells.shape[2])
-            self._shown[:] = cells
+            dirty = self._changed(cells)
+        if len(dirty):
+            width = cells.shape[2]
+            parts += self._paint(cells.reshape(4, -1).take(dirty, axis=1), dirty, width)
+            rows = slice(dirty[0] // width, dirty[-1] // width + 1)
+            self._shown[:, rows] = cells[:, rows]
         if graphics:
             parts.append(graphics)
-        return self._frame(parts, cursor, busy=bool(count > FEW_CELLS)) if parts or cursor != self._cursor else b""
+        return self._frame(parts, cursor, busy=busy) if parts or cursor != self._cursor else b""
 
-    def _changed(self, cells: Cells) -> Mask:
+    def _changed(self, cells: Cells) -> Indices:
         changed: Mask = np.logical_or.reduce((cells != self._shown).reshape(4, -1))
-        return changed
+        return changed.nonzero()[0]
 
-    def _paint(self, cells: Cells, changed: Mask, width: int) -> list[bytes]:
+    def _paint(self, cells: Cells, dirty: Indices, width: int) -> list[bytes]:
+        """`cells` is `uint32[4, n]`, at the flat positions `dirty`. Pictures and text each have their own encoder."""
+        if len(dirty) <= FEW_CELLS or not (picture := cells[GLYPH] == UPPER_HALF).any():
+            return [encode_text(cells, dirty, width)]
+        kind = 0 if self.depth == "truecolor" else INDEXED >> 24  # the top byte tells RGB from indexed
+        picture &= (cells[ATTRS] == 0) & (cells[FG] >> 24 == kind) & (cells[BG] >> 24 == kind)
         parts = []
-        if np.count_nonzero(changed) > FEW_CELLS and (picture := changed & (cells[GLYPH] == UPPER_HALF)).any():
-            kind = 0 if self.depth == "truecolor" else 2  # RGB or indexed, in the top byte
-            picture &= (cells[ATTRS] == 0) & (cells[FG] // DEFAULT == kind) & (cells[BG] // DEFAULT == kind)
-            if len(dirty := picture.nonzero()[0]):
-                top, bottom = cells[FG].take(dirty), cells[BG].take(dirty)
-                parts.append(encode_half_blocks(top, bottom, dirty, width, flip=self.flip_blocks))
-                changed = changed ^ picture
-        if len(dirty := changed.nonzero()[0]):
-            parts.append(encode_text(cells.take(dirty, axis=1), dirty, width))
+        if len(text := (~picture).nonzero()[0]):
+            parts.append(encode_text(cells.take(text, axis=1), dirty[text], width))
+            cells, dirty = cells.compress(picture, axis=1), dirty[picture]
+        if len(dirty):
+            parts.append(encode_half_blocks(cells[FG], cells[BG], dirty, width, flip=self.flip_blocks))
         return parts
 
     def _frame(self, parts: list[bytes], cursor: tuple[int, int] | None, *, busy: bool) -> bytes:

@@ -1,19 +1,47 @@
 """Encodes changed text: one step of Python for each run of one style, none for each cell."""
 
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
-from iosm.engine.cells import CLUSTER, FG, GLYPH, LINK_SHIFT, LINKS, TAIL, WIDE, Cells, Indices, glyph_text
+from iosm.engine.cells import CLUSTER, FG, GLYPH, LINK_SHIFT, LINKS, SPACE, TAIL, WIDE, Cells, Indices, glyph_text
 from iosm.engine.style import DEFAULT, INDEXED
 
 Pen = tuple[int, int, int]  # FG, ATTRS, BG
+Run = tuple[int, int, str, list[int]]  # the flat positions of its start and end, its text, and its first cell
 RESET: Pen = (DEFAULT, 0, DEFAULT)
 ATTRIBUTE_CODES = "123479"
+FEW_CELLS = 24  # up to here, neither a scroll nor any work on whole arrays repays its set-up
 
 
 def encode_text(cells: Cells, dirty: Indices, width: int) -> bytes:
     """`cells` is `uint32[4, n]`, at the flat positions `dirty`. The pen starts and ends reset."""
+    out, pen, cursor = [], RESET, -1
+    runs = _single_cells(cells, dirty) if len(dirty) <= FEW_CELLS else _runs(cells, dirty, width)
+    for start, end, text, (glyph, fg, attrs, bg) in runs:
+        out.append(_move(cursor, start, width))
+        out.append(_change_pen(pen, pen := (fg, attrs, bg)))
+        if glyph % WIDE >= CLUSTER:  # the terminal may draw it at another width: clear its cells, then lose track
+            out.append("\x1b[2X" * (glyph >= WIDE) + glyph_text(glyph))
+            cursor = -1
+        else:
+            out.append(text)
+            cursor = end if end % width else -1
+    return ("".join(out) + _change_pen(pen, RESET)).encode()
+
+
+def _single_cells(cells: Cells, dirty: Indices) -> Iterable[Run]:
+    return [
+        (start, start + 1 + (cell[GLYPH] >= WIDE), glyph_text(cell[GLYPH]), cell)
+        for start, cell in zip(dirty.tolist(), cells.T.tolist(), strict=True)
+        if cell[GLYPH] != TAIL
+    ]
+
+
+def _runs(cells: Cells, dirty: Indices, width: int) -> Iterable[Run]:
+    """A run ends at a gap, a change of style or the end of a row. A cluster is a run of its own."""
     plain = cells[GLYPH].max() < CLUSTER
     if not plain:
         heads = cells[GLYPH] != TAIL
@@ -21,29 +49,19 @@ def encode_text(cells: Cells, dirty: Indices, width: int) -> bytes:
     glyphs = cells[GLYPH]
     ends = dirty + 1 if plain else dirty + 1 + (glyphs >= WIDE)
 
-    starts_run = dirty % width == 0
-    starts_run[0] = True
-    starts_run[1:] |= (dirty[1:] != ends[:-1]) | (cells[FG:, 1:] != cells[FG:, :-1]).any(0)
+    edges = np.ones(len(dirty) + 1, bool)
+    edges[1:-1] = (dirty[1:] != ends[:-1]) | (dirty[1:] % width == 0) | (cells[FG:, 1:] != cells[FG:, :-1]).any(0)
     if not plain:
         doubtful = glyphs % WIDE >= CLUSTER
-        starts_run |= doubtful
-        starts_run[1:] |= doubtful[:-1]
-        glyphs = np.where(doubtful, 0, glyphs % WIDE)
-    text = glyphs.astype("<u4", copy=False).tobytes().decode("utf-32-le")
+        edges[:-1] |= doubtful
+        edges[1:] |= doubtful
+        glyphs = np.where(doubtful, SPACE, glyphs % WIDE)
+    text = np.maximum(glyphs, SPACE).astype("<u4", copy=False).tobytes().decode("utf-32-le")  # transparent is blank
 
-    firsts = starts_run.nonzero()[0]
-    bounds, positions, afters = [*firsts.tolist(), len(text)], dirty.tolist(), ends.tolist()
-    out, pen, cursor = [], RESET, -1
-    for first, last, (glyph, fg, attrs, bg) in zip(bounds, bounds[1:], cells[:, firsts].T.tolist(), strict=False):
-        out.append(_move(cursor, positions[first], width))
-        out.append(_change_pen(pen, pen := (fg, attrs, bg)))
-        if glyph % WIDE >= CLUSTER:  # the terminal may draw it at another width: clear its cells, then lose track
-            out.append("\x1b[2X" * (glyph >= WIDE) + glyph_text(glyph))
-            cursor = -1
-        else:
-            out.append(text[first:last])
-            cursor = afters[last - 1] if afters[last - 1] % width else -1
-    return ("".join(out) + _change_pen(pen, RESET)).encode()
+    bounds = edges.nonzero()[0]
+    firsts, lasts = bounds[:-1], bounds[1:] - 1
+    texts = [text[start:end] for start, end in pairwise(bounds.tolist())]
+    return zip(dirty[firsts].tolist(), ends[lasts].tolist(), texts, cells[:, firsts].T.tolist(), strict=True)
 
 
 def _move(cursor: int, target: int, width: int) -> str:
