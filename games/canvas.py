@@ -24,7 +24,7 @@ def _fitted(sizes: Sequence[Art], width: float, height: float) -> NDArray[np.str
     best = drawings[0]
     for drawing in drawings:
         zoom = int(min(width / drawing.shape[1], height / drawing.shape[0]))
-        if drawing.size * zoom**2 >= 0.7 * best.size:  # detail is worth a little size
+        if drawing.size * zoom**2 >= 0.5 * best.size:  # detail is worth some size
             best = drawing.repeat(zoom, 0).repeat(zoom, 1)
     return best
 

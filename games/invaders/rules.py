@@ -102,7 +102,7 @@ class Invaders(State, kw_only=True):
 
     def _march(self) -> None:
         self.since_march = 0
-        across, down = self.heading, 0
+        across, down = int(self.heading), 0
         if any(not 1 <= alien.x + across <= WIDTH - 2 for alien in self.aliens):
             across, down, self.heading = 0, 1, -1 if self.heading == 1 else 1
         self.aliens = [Alien(x + across, y + down, rank) for x, y, rank in self.aliens]

@@ -1,6 +1,6 @@
 """The scrolling view of the conversation, with its keys and its mouse."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from iosm.engine.input import Event, Key, Mouse, Paste
@@ -87,6 +87,7 @@ class Transcript(Widget):
         return copied
 
     def current_message(self) -> str | None:
+        found: Iterator[Block]
         if self._viewport.anchor is None:
             found = (block for block in reversed(self.blocks) if type(block) is Prose)
         else:
