@@ -1,6 +1,8 @@
 """settings.json in three layers: the user's, a trusted project's, and this run's."""
 
+import copy
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
 from iosm.agent.errors import ConfigError
@@ -37,6 +39,13 @@ class Settings:
         self._layers["user"] = self._read("user")
         project = self._read("project") if self.trusted else {}
         self._layers["project"] = {key: value for key, value in project.items() if key not in USER_ONLY}
+
+    def changed_on_disk(self) -> list[Path]:
+        """The files that `reload` would take something new from."""
+        fresh = copy.copy(self)
+        fresh._layers, fresh._warned = dict(self._layers), set()
+        fresh.reload()
+        return [self.paths[name] for name in ("user", "project") if fresh._layers[name] != self._layers[name]]
 
     def get(self, key: str, default: T, *, layer: Layer | None = None) -> T:
         """The value, which has the type of `default` unless that is None. Objects merge across layers."""

@@ -53,6 +53,12 @@ async def install(extension: Path, agent_dir: Path, *, offline: bool) -> Path:
     return folder
 
 
+def make_importable(folder: Path) -> None:
+    """Last on the path, so that it never replaces a library that iosm itself uses."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
 def without_iosm(requirements: list[str]) -> list[str]:
     """An extension must see the iosm that is running, never a second copy."""
     return [line for line in requirements if not re.match(r"iosm(?![\w.-])", line.strip(), re.IGNORECASE)]

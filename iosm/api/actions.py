@@ -68,7 +68,9 @@ class Actions:
         return await self.invoke("fork", entry_id=entry_id)
 
     async def navigate(self, entry_id: str, *, summarize: bool = False, instructions: str | None = None) -> Any:
-        return await self.invoke("navigate_tree", target_id=entry_id, summarize=summarize, custom_instructions=instructions)
+        return await self.invoke(
+            "navigate_tree", target_id=entry_id, summarize=summarize, custom_instructions=instructions
+        )
 
     async def compact(self, instructions: str | None = None) -> Any:
         return await self.invoke("compact", custom_instructions=instructions)
@@ -106,17 +108,19 @@ class Actions:
         tool = next((tool for tool in self._agent.tools.available() if tool.name == name), None)
         if tool is None:
             raise UserError(f"There is no tool named {name}")
-        asked = ToolCall("", name, dict(arguments), tool.level)
-        if isinstance(answer := await self._agent.hooks.first_answer(asked), Block):
-            raise UserError(answer.reason)
+        allowed = await self.gate(name, arguments)
         try:
-            return await tool.execute(asked.input, ToolContext(self._agent.places.cwd))
+            return await tool.execute(allowed, ToolContext(self._agent.places.cwd))
         except (UserError, OSError) as error:
             return ToolResult.of(describe(error), is_error=True)
 
-    async def gate(self, tool_name: str, arguments: Mapping[str, Any]) -> None:
-        """Put a call that you will carry out yourself to the `tool_call` gate. Raises `UserError` if it is refused."""
+    async def gate(self, tool_name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Put a call that you will carry out yourself to the `tool_call` gate.
+
+        Returns the arguments as the hooks left them, and raises `UserError` if the call is refused.
+        """
         tool = self._agent.tools.get(tool_name)
-        answer = await self._agent.hooks.first_answer(ToolCall("", tool_name, dict(arguments), tool and tool.level))
-        if isinstance(answer, Block):
+        asked = ToolCall("", tool_name, dict(arguments), tool.level if tool else None)
+        if isinstance(answer := await self._agent.hooks.first_answer(asked), Block):
             raise UserError(answer.reason)
+        return asked.input

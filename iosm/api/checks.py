@@ -1,12 +1,11 @@
 """Checks on what extensions hand back, so that their mistakes surface in them and not later in the core."""
 
-from dataclasses import fields
 from typing import Any, TypeVar, get_args
 
 import msgspec
 
 from iosm.agent.hooks import Block, RunChanges, Summary
-from iosm.agent.messages import CustomMessage, Message, well_formed
+from iosm.agent.messages import Message, well_formed
 from iosm.agent.tools.tool import ToolResult
 
 T = TypeVar("T")
@@ -27,3 +26,14 @@ def check_answer(answer: Any, expected: Any) -> Any:
             raise TypeError("the handler must return a list of messages")
         return answer
     return as_stored(answer) if isinstance(answer, ToolResult | Block | Summary | RunChanges | str) else answer
+
+
+def check_renderable(made: Any) -> Any:
+    from iosm.engine import Span, Widget
+
+    if made is None or isinstance(made, str | Widget):
+        return made
+    spans = [made] if isinstance(made, Span) else list(made)
+    if not all(isinstance(span, Span) and isinstance(span.text, str) for span in spans):
+        raise TypeError("a renderer must return text, spans, a widget or None")
+    return spans

@@ -25,9 +25,11 @@ from iosm.api.ui import UI
 class Context(ToolContext):
     """It always shows the present state, so it may be kept. In a tool, `update` shows progress."""
 
-    def __init__(self, services: Services, scope: Scope, *, asked: bool = False, tool: ToolContext | None = None) -> None:
+    def __init__(
+        self, services: Services, scope: Scope, *, asked: bool = False, tool: ToolContext | None = None
+    ) -> None:
         agent = self._agent = services.agent
-        super().__init__(tool.cwd if tool else agent.places.cwd, tool.call_id if tool else "", tool and tool.update)
+        super().__init__(tool.cwd if tool else agent.places.cwd, tool.call_id if tool else "", tool.update if tool else None)
         self._services = services
         self.agent_dir: Path = agent.places.agent_dir
         self.settings: Settings = agent.settings

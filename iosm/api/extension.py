@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import sys
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -22,7 +21,7 @@ from iosm.agent.session.entries import CustomEntry
 from iosm.agent.submit import submit
 from iosm.agent.tools.tool import Level, Tool, ToolContext, ToolResult, tool_from
 from iosm.api.bus import EventBus
-from iosm.api.checks import as_stored, check_answer
+from iosm.api.checks import as_stored, check_answer, check_renderable
 from iosm.api.context import Context
 from iosm.api.on import On
 from iosm.api.scope import Scope
@@ -93,12 +92,18 @@ class ExtensionAPI:
         if tool is None:
             return partial(self.register_tool, **options)
         call, result = options.pop("render_call", None), options.pop("render_result", None)
-        made = replace(tool, **options) if isinstance(tool, Tool) else tool_from(tool, context_types=(Context, ToolContext), **options)
+        made = (
+            replace(tool, **options)
+            if isinstance(tool, Tool)
+            else tool_from(tool, context_types=(Context, ToolContext), **options)
+        )
         if not TOOL_NAME.fullmatch(made.name):
             raise ValueError(f"{made.name!r} is not a tool name: use up to 64 letters, digits, _ and -")
 
         async def checked(arguments: dict[str, Any], running: ToolContext) -> Any:
-            return check_answer(await made.execute(arguments, Context(self._services, self._scope, tool=running)), ToolResult)
+            return check_answer(
+                await made.execute(arguments, Context(self._services, self._scope, tool=running)), ToolResult
+            )
 
         guarded = replace(made, execute=partial(self._scope.run, f"tool {made.name}", checked))
         self._scope.register(lambda: self._agent.tools.add(made.name, guarded))
@@ -124,8 +129,6 @@ class ExtensionAPI:
 
     def _add_renderer(self, key: str, render: Callable[..., Any]) -> None:
         def guarded(*args: object) -> Any:
-            from iosm.api.graphical import check_renderable
-
             with self._scope.guarding(f"a renderer ({key})"):
                 return check_renderable(render(*args))
             return None
@@ -142,7 +145,9 @@ class ExtensionAPI:
     ) -> Callable[[CommandHandler], CommandHandler]:
         """A decorator for `handler(args, ctx)`. `user_only` says why the agent may not run it."""
         if not (isinstance(name, str) and COMMAND_NAME.fullmatch(name)):
-            raise ValueError(f'A command needs a name with no slash or space, as in register_command("hello"): {name!r}')
+            raise ValueError(
+                f'A command needs a name with no slash or space, as in register_command("hello"): {name!r}'
+            )
 
         def suggest() -> Sequence[str]:
             with self._scope.guarding(f"completing /{name}"):
@@ -206,8 +211,7 @@ class ExtensionAPI:
         from iosm.agent.packages import dependencies
 
         folder = await dependencies.install(self._scope.path, self.ctx.agent_dir, offline=self.ctx.offline)
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))
+        dependencies.make_importable(folder)
 
     async def send_user_message(self, content: str | Sequence[Content], *, deliver_as: Delivery = "followUp") -> None:
         """Start a run, or join the one under way. Text passes the `input` hooks, and is never run as a command."""

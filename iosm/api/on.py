@@ -21,7 +21,7 @@ from iosm.api.services import Services
 E = TypeVar("E")
 A = TypeVar("A")
 Hears: TypeAlias = Callable[[Callable[[E, Context], object]], Callable[[E, Context], Any]]
-Decides: TypeAlias = Callable[[Callable[[E, Context], A | None | Awaitable[A | None]]], Callable[[E, Context], Any]]
+Decides: TypeAlias = Callable[[Callable[[E, Context], A | Awaitable[A | None] | None]], Callable[[E, Context], Any]]
 
 ANSWERS: dict[str, Any] = {
     "session_start": None,

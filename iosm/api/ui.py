@@ -1,8 +1,5 @@
 """`ctx.ui`: dialogs, decorations and overlays. Whatever an extension shows goes when the extension does."""
 
-
-
-
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -11,7 +8,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import anyio
 
-from iosm.agent.errors import UserError
 from iosm.agent.events import NoticeLevel, StateChanged
 from iosm.agent.registry import Undo
 from iosm.api.external import edit_file, editor_command, run_in_terminal
@@ -72,12 +68,16 @@ class UI:
     async def input(
         self, title: str, placeholder: str = "", *, secret: bool = False, timeout: float | None = None
     ) -> str | None:
-        question = Question("input", title, placeholder=placeholder, secret=secret, timeout=timeout, unasked=not self._asked)
+        question = Question(
+            "input", title, placeholder=placeholder, secret=secret, timeout=timeout, unasked=not self._asked
+        )
         answer: str | None = await self._ask(question)
         return answer
 
     async def editor(self, title: str, text: str = "", *, timeout: float | None = None) -> str | None:
-        answer: str | None = await self._ask(Question("editor", title, text=text, timeout=timeout, unasked=not self._asked))
+        answer: str | None = await self._ask(
+            Question("editor", title, text=text, timeout=timeout, unasked=not self._asked)
+        )
         return answer
 
     async def _ask(self, question: Question) -> Any:
@@ -158,7 +158,9 @@ class UI:
         self._frontend.set_status(key, text and str(text), level)
         self._scope.own(("status", key), partial(self._frontend.set_status, key, None, level) if text else None)
 
-    def set_widget(self, key: str, widget: "Widget | Sequence[str] | None", placement: Placement = "aboveEditor") -> None:
+    def set_widget(
+        self, key: str, widget: "Widget | Sequence[str] | None", placement: Placement = "aboveEditor"
+    ) -> None:
         """A widget beside the editor. Lines of text also reach RPC clients."""
         self._frontend.set_widget(key, [widget] if isinstance(widget, str) else widget, placement)
         self._scope.own(("widget", key), partial(self._frontend.set_widget, key, None, placement) if widget else None)

@@ -50,6 +50,11 @@ class Conversation:
         for message in messages:
             self._add(message)
 
+    def set_header(self, header: Widget | None) -> None:
+        had_one = bool(self._blocks) and isinstance(self._blocks[0], Header)
+        self._blocks[: int(had_one)] = [Header(header)] if header else []
+        self.refresh()
+
     def add(self, message: Message) -> None:
         self._add(message)
         self._transcript.changed()

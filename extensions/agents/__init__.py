@@ -1,0 +1,1 @@
+"""Agents that steer themselves and each other."""

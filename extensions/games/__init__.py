@@ -1,0 +1,1 @@
+"""Games to play while the agent works."""

@@ -1,0 +1,1 @@
+"""Providers with logins of their own."""

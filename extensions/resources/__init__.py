@@ -1,0 +1,1 @@
+"""Skills, prompts and themes supplied by code."""

@@ -1,0 +1,1 @@
+"""Guards, permissions and checkpoints."""

@@ -1,0 +1,1 @@
+"""Names and labels in sessions."""

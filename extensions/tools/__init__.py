@@ -1,0 +1,1 @@
+"""Tools for the model, and other looks for the built-in ones."""

@@ -1,0 +1,1 @@
+"""Commands, editors, decorations and overlays."""

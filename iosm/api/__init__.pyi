@@ -1,0 +1,135 @@
+from iosm.agent.commands import Command as Command
+from iosm.agent.errors import ConfigError as ConfigError, UserError as UserError
+from iosm.agent.events import (
+    AgentEnd as AgentEnd,
+    AgentEvent as AgentEvent,
+    AgentSettled as AgentSettled,
+    AgentStart as AgentStart,
+    BranchChanged as BranchChanged,
+    MessageEnd as MessageEnd,
+    MessageStart as MessageStart,
+    MessageUpdate as MessageUpdate,
+    ModelSelect as ModelSelect,
+    SessionCompact as SessionCompact,
+    SessionFork as SessionFork,
+    SessionShutdown as SessionShutdown,
+    SessionStart as SessionStart,
+    SessionSwitch as SessionSwitch,
+    SessionTree as SessionTree,
+    TurnEnd as TurnEnd,
+    TurnStart as TurnStart,
+)
+from iosm.agent.files import (
+    read_json as read_json,
+    read_text as read_text,
+    update_json as update_json,
+    write_atomic as write_atomic,
+)
+from iosm.agent.git import git_branch as git_branch
+from iosm.agent.hooks import (
+    BeforeAgentStart as BeforeAgentStart,
+    Block as Block,
+    Cancel as Cancel,
+    ContextBuild as ContextBuild,
+    Handled as Handled,
+    Input as Input,
+    ResourcesDiscover as ResourcesDiscover,
+    RunChanges as RunChanges,
+    SessionBeforeCompact as SessionBeforeCompact,
+    SessionBeforeFork as SessionBeforeFork,
+    SessionBeforeSwitch as SessionBeforeSwitch,
+    SessionBeforeTree as SessionBeforeTree,
+    Summary as Summary,
+    ToolCall as ToolCall,
+    ToolOutcome as ToolOutcome,
+    UserBash as UserBash,
+)
+from iosm.agent.messages import (
+    AssistantMessage as AssistantMessage,
+    BashMessage as BashMessage,
+    Call as Call,
+    Cost as Cost,
+    CustomMessage as CustomMessage,
+    Image as Image,
+    Message as Message,
+    Text as Text,
+    Thinking as Thinking,
+    ToolResultMessage as ToolResultMessage,
+    Usage as Usage,
+    UserMessage as UserMessage,
+    text_of as text_of,
+)
+from iosm.agent.places import shorten as shorten
+from iosm.agent.process import Completed as Completed, spawn as spawn
+from iosm.agent.providers.apis import stream_api as stream_api
+from iosm.agent.providers.model import (
+    THINKING_LEVELS as THINKING_LEVELS,
+    Model as Model,
+    Price as Price,
+    Request as Request,
+    ThinkingLevel as ThinkingLevel,
+)
+from iosm.agent.providers.provider import (
+    Credentials as Credentials,
+    Endpoint as Endpoint,
+    LoginPrompts as LoginPrompts,
+    OAuth as OAuth,
+    Provider as Provider,
+)
+from iosm.agent.providers.reply import ProviderError as ProviderError, Reply as Reply
+from iosm.agent.resources.front_matter import read_front_matter as read_front_matter, read_yaml as read_yaml
+from iosm.agent.resources.library import ResourcePaths as ResourcePaths
+from iosm.agent.session.entries import (
+    CustomEntry as CustomEntry,
+    CustomMessageEntry as CustomMessageEntry,
+    Entry as Entry,
+    MessageEntry as MessageEntry,
+)
+from iosm.agent.session.tree import Session as Session
+from iosm.agent.shell.classify import classify as classify
+from iosm.agent.shell.verdict import Verdict as Verdict
+from iosm.agent.summaries import as_text as as_text
+from iosm.agent.tools.bash import ShellResult as ShellResult, run_shell as run_shell
+from iosm.agent.tools.builtin import builtin_tools as builtin_tools
+from iosm.agent.tools.edit import preview_change as preview_change
+from iosm.agent.tools.locks import file_lock as file_lock
+from iosm.agent.tools.machine import Machine as Machine, Search as Search
+from iosm.agent.tools.paths import resolve_path as resolve_path
+from iosm.agent.tools.tool import Level as Level, Tool as Tool, ToolResult as ToolResult
+from iosm.agent.tools.truncate import cap_output as cap_output
+from iosm.api.context import Context as Context
+from iosm.api.extension import ExtensionAPI as ExtensionAPI
+from iosm.engine import (
+    Event as Event,
+    Focus as Focus,
+    Frame as Frame,
+    Key as Key,
+    Line as Line,
+    Margin as Margin,
+    Mouse as Mouse,
+    Overlay as Overlay,
+    OverlayOptions as OverlayOptions,
+    Paste as Paste,
+    Row as Row,
+    Span as Span,
+    Style as Style,
+    Surface as Surface,
+    Widget as Widget,
+    line_width as line_width,
+    text_width as text_width,
+    truncate as truncate,
+    wrap as wrap,
+)
+from iosm.widgets.dialog import Pager as Pager
+from iosm.widgets.diff import diff_spans as diff_spans
+from iosm.widgets.editor.editor import Editor as Editor
+from iosm.widgets.editor.modal import ModalEditor as ModalEditor
+from iosm.widgets.field import TextField as TextField
+from iosm.widgets.footer import compact_count as compact_count
+from iosm.widgets.keymap import Keymap as Keymap
+from iosm.widgets.label import Label as Label
+from iosm.widgets.markdown import render_markdown as render_markdown
+from iosm.widgets.panel import Panel as Panel
+from iosm.widgets.picker import Choice as Choice, Picker as Picker
+from iosm.widgets.theme import Theme as Theme
+from iosm.widgets.transcript.renderers import Renderable as Renderable, RenderState as RenderState

@@ -1,0 +1,120 @@
+"""The command line. It is read twice, because the flags that extensions add are known only once they have loaded."""
+
+import argparse
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from iosm import __version__
+from iosm.agent.errors import UserError
+
+if TYPE_CHECKING:
+    from iosm.api.services import Flag
+
+USAGE = "iosm [options] [--] [@files...] [messages...]"
+EPILOG = """subcommands:
+  install SOURCE        add a package from a path, git:URL or pypi:NAME (-l: for this project)
+  remove, update, list  manage packages
+  config [+NAME|-NAME]  turn extensions, skills, prompts and themes on and off"""
+LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
+
+
+class UsageError(UserError):
+    pass
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See iosm --help.")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def own_parser() -> Parser:
+    parser = Parser(
+        prog="iosm",
+        usage=USAGE,
+        description="A full-screen coding agent. With no terminal, or with -p, it answers and exits.",
+        epilog=EPILOG,
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=32, width=100),
+        add_help=False,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument_group("modes").add_argument
+    add("-p", "--print", action="store_true", help="print the last answer and exit")
+    add("--mode", choices=("text", "json", "rpc"), type=str.lower, help="an answer, JSON events, or JSON commands")
+    add("--export", nargs="+", metavar=("IN", "OUT"), help="save a session as one HTML page")
+    add("--demo", action="store_true", help="watch a scripted model fix a test, with no key or network")
+    add("--overlay-qa", action="store_true", help="check overlays on an emulated screen")
+    add = parser.add_argument_group("model").add_argument
+    add("--provider", metavar="NAME")
+    add("--model", metavar="[PROVIDER/]PATTERN[:LEVEL]")
+    add("--api-key", metavar="KEY", help="for this run only")
+    add("--thinking", choices=LEVELS, type=str.lower, metavar="LEVEL", help=", ".join(LEVELS))
+    add("--models", type=_names, default=[], metavar="A,B", help="the models to cycle through")
+    add("--list-models", nargs="?", const="", metavar="QUERY", help="list the models that are ready")
+    add = parser.add_argument_group("session").add_argument
+    add("-c", "--continue", action="store_true", dest="continue_latest", help="go on with the latest session")
+    add("-r", "--resume", action="store_true", help="pick a session")
+    add("--session", metavar="PATH|ID", help="open a session; a new path is created")
+    add("--fork", metavar="PATH|ID", help="go on in a copy of a session")
+    add("--session-dir", type=Path, metavar="DIR")
+    add("--no-session", action="store_true", help="save nothing")
+    add("-n", "--name", help="name the session")
+    add = parser.add_argument_group("tools").add_argument
+    add("-t", "--tools", type=_names, metavar="A,B", help="only these")
+    add("--exclude-tools", type=_names, default=[], metavar="A,B")
+    add("--no-tools", action="store_true")
+    add = parser.add_argument_group("resources").add_argument
+    add("-e", "--extension", action="append", default=[], metavar="NAME|PATH", help="load an extension; repeatable")
+    add("--no-extensions", action="store_true", help="load only those given with -e")
+    add("--skill", action="append", default=[], type=Path, metavar="PATH")
+    add("--no-skills", action="store_true")
+    add("--prompt-template", action="append", default=[], type=Path, metavar="PATH")
+    add("--theme", action="append", default=[], metavar="NAME|PATH")
+    add("--no-context-files", action="store_true", help="leave out AGENTS.md and CLAUDE.md")
+    add = parser.add_argument_group("other").add_argument
+    add("--system-prompt", metavar="TEXT|FILE")
+    add("--append-system-prompt", action="append", default=[], metavar="TEXT|FILE")
+    add("-a", "--approve", action="store_true", help="trust this project for this run")
+    offline = os.environ.get("IOSM_OFFLINE", "").lower() in ("1", "true", "yes")
+    add("--offline", action="store_true", default=offline, help="connect to nothing but the chosen model")
+    add("--agent-dir", type=Path, metavar="DIR", help="in place of ~/.iosm/agent")
+    add("-h", "--help", action="store_true")
+    add("-v", "--version", action="version", version=f"iosm {__version__}")
+    return parser
+
+
+def parse_own(argv: list[str]) -> argparse.Namespace:
+    """`rest` has what iosm does not know, in order, and `literal` what follows `--`."""
+    cut = argv.index("--") if "--" in argv else len(argv)
+    arguments, arguments_left = own_parser().parse_known_args(argv[:cut])
+    arguments.rest, arguments.literal = arguments_left, argv[cut + 1 :]
+    if sum(map(bool, (arguments.continue_latest, arguments.resume, arguments.session, arguments.fork))) > 1:
+        raise UsageError("Give only one of --continue, --resume, --session and --fork.")
+    return arguments
+
+
+def add_flags(parser: Parser, flags: Iterable["Flag"]) -> None:
+    group = parser.add_argument_group("added by extensions")
+    for flag in flags:
+        name, words = f"--{flag.name}", flag.description.replace("%", "%%")
+        with suppress(argparse.ArgumentError):  # iosm's own flag of that name stands
+            if isinstance(flag.default, bool):
+                group.add_argument(name, dest=flag.name, action="store_true", default=None, help=words)
+            else:
+                group.add_argument(name, dest=flag.name, metavar="VALUE", help=words)
+
+
+def parse_rest(arguments: argparse.Namespace, flags: Iterable["Flag"]) -> tuple[dict[str, str | bool], list[str]]:
+    """The values of extensions' flags, and the files and messages."""
+    parser = Parser(add_help=False, allow_abbrev=False)
+    add_flags(parser, flags)
+    values, words = parser.parse_known_args(arguments.rest)
+    if unknown := [word for word in words if word.startswith("-") and word != "-" and " " not in word]:
+        parser.error(f"There is no option {unknown[0].partition('=')[0]}")
+    return {name: value for name, value in vars(values).items() if value is not None}, words + arguments.literal

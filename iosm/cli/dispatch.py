@@ -1,0 +1,70 @@
+"""Chooses what a command line asks for, and turns failures into a message and an exit code."""
+
+import signal
+import sys
+from pathlib import Path
+
+from iosm.agent.errors import UserError, describe
+from iosm.cli.arguments import Parser, UsageError, parse_own
+
+SUBCOMMANDS = ("install", "remove", "update", "list", "config")
+
+
+def dispatch(argv: list[str]) -> int:
+    try:
+        return _subcommand(argv) if _names_subcommand(argv) else _agent(argv)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except (UserError, OSError) as error:
+        print("".join(c if c.isprintable() or c == "\n" else "?" for c in describe(error)), file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+
+
+def _names_subcommand(argv: list[str]) -> bool:
+    first = argv[2:3] if argv[:1] == ["--agent-dir"] else argv[:1]
+    return any(word in SUBCOMMANDS for word in first)
+
+
+def _subcommand(argv: list[str]) -> int:
+    from iosm.agent.options import Options
+    from iosm.agent.packages.command import run_package_command
+    from iosm.agent.places import Places
+    from iosm.agent.settings import Settings
+    from iosm.agent.startup import decided_trust
+    from iosm.modes.headless import complain
+
+    parser = Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--agent-dir", type=Path)
+    given, words = parser.parse_known_args(argv)
+    places = Places.find(None, given.agent_dir)
+    trusted = bool(decided_trust(Options(agent_dir=given.agent_dir)))
+    if words[0] != "config":
+        return run_package_command(words, places, Settings(places, trusted=trusted, warn=lambda _: None))
+    from iosm.cli.config import run_config
+
+    return run_config(words[1:], places, Settings(places, trusted=trusted, warn=complain))
+
+
+def _agent(argv: list[str]) -> int:
+    given = parse_own(argv)
+    from iosm.cli import event_loop
+    from iosm.cli.inputs import options_from
+    from iosm.cli.launch import launch
+
+    if given.help or given.export or given.list_models is not None:
+        from iosm.cli.reports import report
+
+        return event_loop.run(report(given, options_from(given)))
+    if given.overlay_qa:
+        from iosm.extensions.ui.overlay_qa_tests import run_headless
+
+        return run_headless()
+    if given.demo:
+        from iosm.cli.demo import demo
+
+        return event_loop.run(demo(given))
+    code = event_loop.run(launch(given, options_from(given)))
+    event_loop.exit_soon(code)
+    return code

@@ -1,0 +1,45 @@
+"""An event loop that outlives whatever an extension does in a task or callback of its own."""
+
+import asyncio
+import gc
+import os
+import threading
+from collections.abc import Coroutine
+from typing import Any
+
+from iosm.host.host import Host
+
+LINGER_SECONDS = 3
+
+
+def run(main: Coroutine[Any, Any, int]) -> int:
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(main)
+    task.add_done_callback(lambda _: loop.stop())
+    while not task.done():
+        try:
+            loop.run_forever()
+        except SystemExit as error:
+            loop.call_exception_handler({"message": "sys.exit was called", "exception": error})
+    return task.result()
+
+
+def settle_in(host: Host) -> None:
+    """Once everything has loaded."""
+
+    def on_error(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        if (error := context.get("exception")) and (scope := host.blame(error)):
+            scope.report("a background task", error)
+        else:
+            loop.default_exception_handler(context)
+
+    asyncio.get_running_loop().set_exception_handler(on_error)
+    gc.freeze()  # a collection that walked a long session would cost a frame
+    gc.enable()
+
+
+def exit_soon(code: int) -> None:
+    """Python would wait for ever for a thread that an extension left running."""
+    timer = threading.Timer(LINGER_SECONDS, os._exit, [code])
+    timer.daemon = True
+    timer.start()

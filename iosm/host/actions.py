@@ -1,0 +1,111 @@
+"""Actions on what is loaded and who is trusted: reloading, switching extensions, trust and credentials."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from iosm.agent.actions.registry import Result, action, run_by_agent
+from iosm.agent.errors import UserError
+from iosm.agent.events import StateChanged
+from iosm.agent.model_choice import refresh_models
+from iosm.agent.packages.layout import Kind
+from iosm.agent.places import shorten
+from iosm.agent.trust import save_trust
+from iosm.api.frontend import Question
+from iosm.host.host import Host
+from iosm.host.inventory import inventory, switch
+
+LOCAL = "local"
+NO_LOCAL_SERVER = "No Ollama, llama.cpp, LM Studio or vLLM server answered on its usual port. Start one and try again."
+CREDENTIALS = "credentials belong to the user"
+
+
+def _reloaded(result: Result) -> str:
+    failed = ", ".join(result["failed"])
+    return f"Reloaded, but for {failed}." if failed else "Reloaded extensions, skills, prompts, themes and settings."
+
+
+@action("reload", settled=True, report=_reloaded)
+async def reload(host: Host) -> Result:
+    """Load extensions, skills, prompts, themes and settings again."""
+    if run_by_agent.get() and (changed := host.changed_files()):
+        files = "\n".join(map(shorten, changed))
+        question = Question("confirm", "Let the agent reload?", f"These have changed, and would take effect:\n{files}")
+        if not await host.services.frontend.ask(question):
+            raise UserError(f"Not reloaded. These have changed, which needs the user's consent or /reload:\n{files}")
+    token = run_by_agent.set(False)  # what extensions do as they start is not the agent's doing
+    try:
+        await host.reload()
+    finally:
+        run_by_agent.reset(token)
+    if model := host.agent.model and host.agent.catalog.find(host.agent.model.provider, host.agent.model.id):
+        await host.agent.set_model(model, "restore")
+    return {"extensions": list(host.loaded), "failed": host.failed}
+
+
+@action()
+def get_resources(host: Host) -> Result:
+    """Every extension, skill, prompt and theme, and whether it is on."""
+    return {"resources": inventory(host.agent.places, host.agent.settings)}
+
+
+@action("extensions", argument="changes", settled=True, user_only="extensions can lift its limits", report=_reloaded)
+async def switch_resources(host: Host, changes: str, kind: Kind = "extensions") -> Result:
+    """Turn extensions, skills, prompts and themes on and off."""
+    switch(host.agent.places, host.agent.settings, changes.split(), kind)
+    result: Result = await reload.function(host)
+    return result
+
+
+@action(
+    "trust",
+    argument="decision",
+    settled=True,
+    user_only="trust lets a project's code run",
+    report=lambda result: f"This project is {'now' if result['trusted'] else 'not'} trusted.",
+)
+async def set_trust(host: Host, decision: Literal["yes", "no"]) -> Result:
+    """Say whether this project's own extensions and settings may be used."""
+    host.agent.settings.trusted = trusted = decision == "yes"
+    save_trust(host.agent.places, trusted)
+    await reload.function(host)
+    return {"trusted": trusted}
+
+
+@dataclass
+class _Prompts:
+    host: Host
+
+    def show(self, text: str) -> None:
+        self.host.agent.notify(text)
+
+    async def ask(self, title: str, *, secret: bool = False) -> str | None:
+        frontend = self.host.services.frontend
+        if not frontend.has_ui:
+            raise UserError("Logging in needs the full-screen interface. Run iosm and type /login.")
+        answer: str | None = await frontend.ask(Question("input", title, secret=secret, unasked=False))
+        return answer
+
+
+@action("login", argument="provider", user_only=CREDENTIALS, report=lambda done: f"Ready: {', '.join(done['ready'])}")
+async def login(host: Host, provider: str) -> Result:
+    """Add a provider's key, or find a local server."""
+    agent = host.agent
+    if provider.lower() != LOCAL:
+        await agent.catalog.login(provider, _Prompts(host))
+        ready = [provider]
+    elif not (ready := [found.id for found in await agent.catalog.find_local()]):
+        raise UserError(NO_LOCAL_SERVER)
+    await refresh_models(agent)
+    agent.publish(StateChanged())
+    return {"ready": ready}
+
+
+@action("logout", argument="provider", user_only=CREDENTIALS, report=lambda done: f"Logged out of {done['provider']}")
+def logout(host: Host, provider: str) -> Result:
+    """Remove a saved key."""
+    agent = host.agent
+    agent.catalog.logout(provider)
+    if agent.model and agent.model not in agent.catalog.available():
+        agent.model = agent.catalog.default()
+    agent.publish(StateChanged())
+    return {"provider": provider}

@@ -1,0 +1,1 @@
+"""RPC mode: commands in and events out, as JSON lines."""

@@ -1,0 +1,22 @@
+"""Pickers and screens. A picker supplies the arguments that a bare command lacks, and loads when first opened."""
+
+from collections.abc import Mapping
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from iosm.modes.tui.app import App
+
+# By action: the module here, and its `async def function(app)`, which returns the arguments or None.
+PICKERS: dict[str, str] = {}
+
+
+def install(app: App) -> None:
+    for name, place in PICKERS.items():
+        app.agent.actions.pickers[name] = partial(_open, app, place)
+
+
+async def _open(app: App, place: str) -> Mapping[str, Any] | None:
+    module, _, function = place.partition(".")
+    arguments: Mapping[str, Any] | None = await getattr(import_module(f"{__name__}.{module}"), function)(app)
+    return arguments
