@@ -15,7 +15,7 @@ if _ours:
     del os.environ["OPENBLAS_NUM_THREADS"]
 
 from iosm.engine.style import DEFAULT, Style  # noqa: E402
-from iosm.engine.text import Span, cluster_width, clusters, one_line  # noqa: E402
+from iosm.engine.text import Span, cluster_width, clusters, is_simple, one_line  # noqa: E402
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -77,6 +77,10 @@ def _cluster_glyphs(cluster: str) -> bytes:
     return array("I", ((), (code,), (code | WIDE, TAIL))[width]).tobytes()
 
 
+def _glyphs(text: str) -> bytes:
+    return text.encode("utf-32-le") if is_simple(text) else b"".join(map(_cluster_glyphs, clusters(text)))
+
+
 @lru_cache(maxsize=4096)
 def packed(style: Style) -> tuple[int, int, int]:
     """A style as the FG, ATTRS and BG of a cell."""
@@ -92,10 +96,7 @@ def packed(style: Style) -> tuple[int, int, int]:
 @lru_cache(maxsize=512)
 def rasterise(spans: tuple[Span, ...]) -> tuple[Cells, bool]:
     """A line as `uint32[4, cells]`, and whether any of it sets a background."""
-    texts = [one_line(span.text) for span in spans]
-    runs = [
-        text.encode("utf-32-le") if text.isascii() else b"".join(map(_cluster_glyphs, clusters(text))) for text in texts
-    ]
+    runs = [_glyphs(one_line(span.text)) for span in spans]
     styles = np.array([(0, *packed(span.style)) for span in spans], np.uint32).reshape(-1, 4)
     cells = styles.T.repeat([len(run) >> 2 for run in runs], axis=1)
     cells[GLYPH] = np.frombuffer(b"".join(runs), "<u4")

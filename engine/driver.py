@@ -61,7 +61,6 @@ class Driver:
                 tasks.start_soon(self._read)
                 await self._draw()
         finally:
-            self._terminal.showed_graphics = self._screen.has_graphics
             self._terminal.leave()
 
     async def _read(self) -> None:
@@ -83,15 +82,24 @@ class Driver:
                 with anyio.move_on_after(wait):
                     await self._woken.wait()
                 continue
-            frame = screen.render()
-            began = screen.now()
-            try:
-                await self._terminal.write(frame)
-            except OSError:
-                self._on_hangup(signal.SIGHUP)
-                await anyio.sleep_forever()
-            screen.delivered(screen.now() - began)
+            await self._deliver(screen.render())
             await anyio.lowlevel.checkpoint()
+
+    async def _deliver(self, frame: bytes) -> None:
+        screen, terminal = self._screen, self._terminal
+        terminal.showed_graphics = screen.has_graphics
+        began = screen.now()
+        try:
+            with anyio.move_on_after(screen.patience):
+                await terminal.write(frame)
+        except OSError:
+            self._on_hangup(signal.SIGHUP)
+            await anyio.sleep_forever()
+        seconds = screen.now() - began
+        if terminal.unwritten:
+            screen.abandoned(seconds * len(frame) / max(1, len(frame) - terminal.unwritten))
+        else:
+            screen.delivered(seconds)
 
     async def _watch_signals(self) -> None:
         ending = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)

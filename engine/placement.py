@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Literal, NamedTuple, get_args
 
 from iosm.engine.geometry import Rect
@@ -84,7 +83,10 @@ def place(options: OverlayOptions, columns: int, rows: int, height_at: Callable[
 
 
 def _share(size: int | str, whole: int) -> int:
-    return size if isinstance(size, int) else whole * Fraction(size[:-1]) // 100
+    if isinstance(size, int):
+        return size
+    units, _, decimals = size[:-1].partition(".")  # whole numbers throughout: a float could round a cell away
+    return whole * int(units + decimals) // int("100" + "0" * len(decimals))
 
 
 def _position(given: int | str | None, halves: int, margin: int, spare: int) -> int:

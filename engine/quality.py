@@ -1,5 +1,6 @@
 """Trades a moving picture's colour depth, and then its size, for frame rate on a slow terminal."""
 
+import math
 from typing import NamedTuple
 
 from iosm.engine.clock import FRAME_SECONDS
@@ -24,20 +25,27 @@ LADDER = (
     Quality(3, 0.2, 0.03),
 )
 BEHIND, AIM = 0.95 * FRAME_SECONDS, 0.75 * FRAME_SECONDS
-LATE_FRAMES, CALM_FRAMES = 3, 35
+GIVE_UP_SECONDS = 0.2
+LATE_FRAMES = 3
+FIRST_CALM_FRAMES, LEAST_CALM_FRAMES = 48, 6
 
 
 class Governor:
-    """Steps down after a few late frames in a row, and up after a second with room for the next step."""
+    """Steps down after a few late frames in a row, and up after a spell with room for the next step."""
 
     def __init__(self) -> None:
         self._step = 0
         self._late: list[float] = []
-        self._calm = 0
+        self._calm, self._calm_needed = 0, FIRST_CALM_FRAMES
 
     @property
     def quality(self) -> Quality:
         return LADDER[self._step]
+
+    @property
+    def patience(self) -> float:
+        """How long a frame is worth waiting for, when a cheaper one could take its place."""
+        return math.inf if self.quality is LADDER[-1] else GIVE_UP_SECONDS
 
     def record(self, seconds: float) -> None:
         """The time that the terminal took to accept a frame with a moving picture in it."""
@@ -45,8 +53,13 @@ class Governor:
         better = LADDER[max(0, self._step - 1)]
         self._calm = self._calm + 1 if seconds * better.cost / self.quality.cost < AIM else 0
         if len(self._late) >= LATE_FRAMES or (len(self._late) > 1 and min(self._late) > 4 * FRAME_SECONDS):
-            affordable = self.quality.cost * AIM / min(self._late)
-            self._step = next((at for at, step in enumerate(LADDER) if step.cost <= affordable), len(LADDER) - 1)
-            self._late = []
-        elif self._calm >= CALM_FRAMES:
+            self.step_down(min(self._late))
+        elif self._calm >= self._calm_needed:  # each step that holds makes the next one sooner
             self._step, self._calm = max(0, self._step - 1), 0
+            self._calm_needed = max(LEAST_CALM_FRAMES, self._calm_needed // 2)
+
+    def step_down(self, seconds: float) -> None:
+        """To what would be on time, given that a frame now takes this long."""
+        affordable = self.quality.cost * AIM / seconds
+        self._step = next((at for at, step in enumerate(LADDER) if step.cost <= affordable), len(LADDER) - 1)
+        self._late, self._calm, self._calm_needed = [], 0, FIRST_CALM_FRAMES

@@ -54,7 +54,7 @@ class Screen:
         self._dirty = True
         self._moving = self._game_keys = False
         self._input_expires = math.inf
-        self._outbox = b""
+        self._outbox = self._last_extra = b""
 
     def show(
         self, widget: Widget, options: OverlayOptions | None = None, *, dialog: bool = False, unasked: bool = False
@@ -127,8 +127,19 @@ class Screen:
         if self.has_key_releases and self._game_keys != self.stack.focused.widget.wants_key_release:
             self._game_keys = not self._game_keys
             self._outbox += GAME_KEYS if self._game_keys else TYPING_KEYS
-        extra, self._outbox = self._outbox, b""
-        return frame + extra if extra else frame
+        self._last_extra, self._outbox = self._outbox, b""
+        return frame + self._last_extra
+
+    @property
+    def patience(self) -> float:
+        """How long to go on writing the last frame before it is better `abandoned`."""
+        return self.governor.patience if self._moving else math.inf
+
+    def abandoned(self, seconds: float) -> None:
+        """The last frame was cut off, and would have taken this long. The next is cheaper, and draws everything."""
+        self.governor.step_down(seconds)
+        self._outbox = self._last_extra + self._outbox
+        self.resize(*self.stack.size)
 
     def delivered(self, seconds: float) -> None:
         """The terminal took this long to accept the last frame."""

@@ -29,7 +29,7 @@ class Terminal:
         path = path if os.access(path, os.R_OK | os.W_OK) else os.ctermid()
         self._fd = os.open(path, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
         self._saved: list[Any] | None = None
-        self._mid_write = False
+        self.unwritten = 0  # bytes of the last `write`
         self.mouse = mouse
         self.showed_graphics = False
 
@@ -63,10 +63,10 @@ class Terminal:
         if saved is None:
             return
         with contextlib.suppress(OSError, termios.error):
-            if self._mid_write:  # make room, in case the terminal is not reading
+            if self.unwritten:  # make room, in case the terminal is not reading
                 termios.tcflush(self._fd, termios.TCOFLUSH)
-            self._write_now(ABANDON_FRAME * self._mid_write + graphics.DELETE_ALL * self.showed_graphics + LEAVE)
-            self._mid_write = False
+            self._write_now(self._tidy_up() + LEAVE)
+            self.unwritten = 0
             time.sleep(DRAIN_SECONDS)  # key releases and reports on their way must not land in the shell
             termios.tcflush(self._fd, termios.TCIFLUSH)
         with contextlib.suppress(termios.error):
@@ -88,11 +88,16 @@ class Terminal:
                 return b""
 
     async def write(self, data: bytes) -> None:
-        """Returns when the terminal has taken it all. The event loop runs meanwhile."""
-        rest, self._mid_write = memoryview(data), True
+        """Returns when the terminal has taken it all. If it is cancelled, the next write starts by tidying up."""
+        rest = memoryview(self._tidy_up() + data if self.unwritten else data)
         while rest := self._write_some(rest):
+            self.unwritten = len(rest)
             await anyio.wait_writable(self._fd)
-        self._mid_write = False
+        self.unwritten = 0
+
+    def _tidy_up(self) -> bytes:
+        """Deleting the images also ends any that is half sent."""
+        return ABANDON_FRAME * bool(self.unwritten) + graphics.DELETE_ALL * self.showed_graphics
 
     def _write_some(self, data: memoryview) -> memoryview:
         with contextlib.suppress(BlockingIOError):

@@ -5,13 +5,17 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from wcwidth import iter_graphemes, wcswidth
-
 from iosm.engine.style import PLAIN, Style
 
 TAB_SIZE = 4
 SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]P_^X][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~]?)")
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# Letters, punctuation and line art in which each character is a cluster of one cell. They need no wcwidth, which
+# takes 25 ms to load.
+NOT_SIMPLE = re.compile(
+    r"[^ -~\xa0-\xac\xae-\u02ff\u0370-\u0482\u2010-\u2027\u2030-\u205e\u2190-\u22ff\u2500-\u25fc\u2713-\u2718"
+    r"\u2800-\u28ff]"
+)
 SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -50,19 +54,32 @@ def one_line(text: str) -> str:
     return text if text.isprintable() else clean(text).replace("\n", " ").replace("\t", " ")
 
 
+def is_simple(text: str) -> bool:
+    """Whether clean, one-line `text` takes one cell for each character."""
+    return text.isascii() or not NOT_SIMPLE.search(text)
+
+
 @lru_cache(maxsize=4096)
 def cluster_width(cluster: str) -> int:
+    if len(cluster) == 1 and not NOT_SIMPLE.match(cluster):
+        return 1
+    from wcwidth import wcswidth
+
     return max(0, min(2, wcswidth(cluster)))
 
 
 def clusters(text: str) -> Iterator[str]:
-    return iter(text) if text.isascii() else iter_graphemes(text)
+    if is_simple(text):
+        return iter(text)
+    from wcwidth import iter_graphemes
+
+    return iter_graphemes(text)
 
 
 def text_width(text: str) -> int:
     """The cells that `text` takes when it is painted."""
     text = one_line(text)
-    return len(text) if text.isascii() else sum(map(cluster_width, iter_graphemes(text)))
+    return len(text) if is_simple(text) else sum(map(cluster_width, clusters(text)))
 
 
 def line_width(line: Line) -> int:
@@ -71,10 +88,10 @@ def line_width(line: Line) -> int:
 
 def index_at(text: str, column: int) -> int:
     """How much of clean, one-line `text` fits in `column` cells."""
-    if text.isascii():
+    if is_simple(text):
         return max(0, min(len(text), column))
     index = 0
-    for cluster in iter_graphemes(text):
+    for cluster in clusters(text):
         column -= cluster_width(cluster)
         if column < 0:
             break

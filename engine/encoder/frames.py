@@ -45,7 +45,7 @@ class Encoder:
             dirty = self._changed(cells)
         if len(dirty):
             width = cells.shape[2]
-            parts += self._paint(cells.reshape(4, -1).take(dirty, axis=1), dirty, width)
+            parts += self._paint(cells.reshape(4, -1), dirty, width)
             rows = slice(dirty[0] // width, dirty[-1] // width + 1)
             self._shown[:, rows] = cells[:, rows]
         if graphics:
@@ -53,21 +53,24 @@ class Encoder:
         return self._frame(parts, cursor, busy=busy) if parts or cursor != self._cursor else b""
 
     def _changed(self, cells: Cells) -> Indices:
-        changed: Mask = np.logical_or.reduce((cells != self._shown).reshape(4, -1))
+        """The flat positions of the cells that differ from what is shown."""
+        differs = (cells != self._shown).reshape(4, -1)
+        changed: Mask = differs[GLYPH] | differs[FG] | differs[ATTRS] | differs[BG]
         return changed.nonzero()[0]
 
     def _paint(self, cells: Cells, dirty: Indices, width: int) -> list[bytes]:
-        """`cells` is `uint32[4, n]`, at the flat positions `dirty`. Pictures and text each have their own encoder."""
-        if len(dirty) <= FEW_CELLS or not (picture := cells[GLYPH] == UPPER_HALF).any():
-            return [encode_text(cells, dirty, width)]
-        kind = 0 if self.depth == "truecolor" else INDEXED >> 24  # the top byte tells RGB from indexed
-        picture &= (cells[ATTRS] == 0) & (cells[FG] >> 24 == kind) & (cells[BG] >> 24 == kind)
+        """`cells` is `uint32[4, all]`. Pictures and text each have their own encoder."""
         parts = []
-        if len(text := (~picture).nonzero()[0]):
-            parts.append(encode_text(cells.take(text, axis=1), dirty[text], width))
-            cells, dirty = cells.compress(picture, axis=1), dirty[picture]
+        if len(dirty) > FEW_CELLS and (picture := cells[GLYPH] == UPPER_HALF).any():
+            kind = 0 if self.depth == "truecolor" else INDEXED >> 24  # the top byte tells RGB from indexed
+            picture &= (cells[ATTRS] == 0) & (cells[FG] >> 24 == kind) & (cells[BG] >> 24 == kind)
+            in_picture = picture.take(dirty)
+            blocks, dirty = dirty[in_picture], dirty[~in_picture]
+            if len(blocks):
+                top, bottom = cells[FG].take(blocks), cells[BG].take(blocks)
+                parts.append(encode_half_blocks(top, bottom, blocks, width, flip=self.flip_blocks))
         if len(dirty):
-            parts.append(encode_half_blocks(cells[FG], cells[BG], dirty, width, flip=self.flip_blocks))
+            parts.append(encode_text(cells.take(dirty, axis=1), dirty, width))
         return parts
 
     def _frame(self, parts: list[bytes], cursor: tuple[int, int] | None, *, busy: bool) -> bytes:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from iosm.engine.encoder.frames import END_FRAME
+from iosm.engine.encoder.frames import BEGIN_FRAME, END_FRAME
 from iosm.engine.graphics import DELETE_ALL
+from iosm.engine.terminal import ABANDON_FRAME
 from support.programs import require
 from support.pty_program import PATIENCE_SECONDS, PtyProgram
 
@@ -107,12 +108,23 @@ def test_nothing_is_written_while_idle(app):
 
 
 def test_keys_are_handled_and_no_frames_pile_up_while_the_terminal_is_behind(stalled, tmp_path):
-    frames = stalled.output.count(END_FRAME)
+    frames = stalled.output.count(BEGIN_FRAME)
     for key in "abcn":
         stalled.send(key)
         stalled.until(lambda key=key: (tmp_path / "keys").read_text().endswith(f"{key} "), reading=False)
     stalled.until(lambda: b"abc." in stalled.output and stalled.output.endswith(END_FRAME))
-    assert stalled.output.count(END_FRAME) == frames + 2
+    assert stalled.output.count(BEGIN_FRAME) <= frames + 3
+
+
+def test_a_picture_that_the_terminal_cannot_take_gives_way_to_a_smaller_one(stalled):
+    def trickle():
+        stalled.read(size=500)
+        return ABANDON_FRAME in stalled.output
+
+    stalled.until(trickle, reading=False)
+    stalled.send("an")
+    stalled.until(lambda: b"a." in stalled.output and stalled.output.endswith(END_FRAME))
+    assert stalled.text.strip() == "400x100 typed:a."
 
 
 def test_the_terminal_can_be_lent_twice_running_and_ctrl_c_is_the_borrowers(app):

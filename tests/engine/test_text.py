@@ -1,10 +1,14 @@
 """Cleaning, wrapping and cutting text."""
 
+import subprocess
+import sys
+
 import pytest
+import wcwidth
 from hypothesis import given, strategies as st
 
 from iosm.engine import Span, Style, from_ansi, indexed, line_width, truncate, wrap
-from iosm.engine.text import clean, clusters
+from iosm.engine.text import clean, clusters, is_simple
 
 TEXTS = st.lists(st.sampled_from(["a", "word", " ", "  ", "\n", "漢", "e\u0301", "👩\u200d💻", "🇯🇵"])).map("".join)
 
@@ -75,3 +79,19 @@ def test_a_coloured_progress_bar_shows_its_last_state():
 )
 def test_colour_codes(codes, style):
     assert from_ansi(f"\x1b[{codes}mx") == [Span("x", style)]
+
+
+def test_the_characters_that_skip_wcwidth_are_one_cell_each_by_its_tables():
+    simple = "".join(filter(is_simple, map(chr, [*range(32, 127), *range(128, 0x10000)])))
+    assert {wcwidth.wcswidth(character) for character in simple} == {1}
+    assert list(wcwidth.iter_graphemes(simple)) == list(simple)
+
+
+def test_a_first_screen_loads_neither_wcwidth_nor_blessed():
+    script = """
+import sys
+from iosm.engine import Span, Surface, driver, terminfo
+Surface(20, 3).box(title=[Span("café ↑ ⠋")])
+print(terminfo.colour_depth(), {"wcwidth", "blessed"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], env={"TERM": "tmux-256color"}) == b"256 set()\n"
