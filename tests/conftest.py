@@ -5,6 +5,9 @@ import os
 import pytest
 from hypothesis import settings
 
+from support.model_server import ModelServer
+from support.product import Product
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
@@ -25,3 +28,11 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(folder))
     return folder
+
+
+@pytest.fixture
+def product(tmp_path, home, monkeypatch):
+    monkeypatch.setenv("IOSM_OFFLINE", "1")
+    monkeypatch.setenv("IOSM_PERMISSION_LEVEL", "bypassed")
+    with ModelServer() as server:
+        yield Product(tmp_path / "project", home, server)

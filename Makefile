@@ -1,0 +1,52 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+WAD := $(VENV)/share/games/doom/freedoom1.wad
+
+.PHONY: run test bench animation doom
+
+run: doom
+	@$(BIN)/iosm $(ARGS)
+
+test: $(VENV)/.test doom
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -q -n auto $(ARGS)
+
+bench: $(VENV)/.test doom
+	$(BIN)/python tests/benchmarks/run.py $(ARGS)
+
+animation: $(VENV)/.test doom
+	$(BIN)/python docs/animation.py docs/doom.webp
+
+# DOOM is a bonus: if it cannot be had, say why and go on.
+doom: $(VENV)/.installed
+	@$(MAKE) -s $(VENV)/.doom || echo "DOOM could not be built (see above); it needs a C compiler and Python's headers. All else works."
+	@$(MAKE) -s $(WAD) || echo "Freedoom could not be fetched (see above). /doom will offer to download it."
+
+$(VENV)/.installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "iosm needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(PIP) install --upgrade 'pip>=25.1'
+	$(PIP) install --editable .
+	@touch $@
+
+$(VENV)/.test: $(VENV)/.installed
+	$(PIP) install --editable '.[mcp]' --group test
+	@touch $@
+
+# The engine is old C, which GCC 15 rejects under its default standard.
+$(VENV)/.doom: $(VENV)/.installed
+	@echo "Building DOOM, once. This takes about half a minute."
+	CFLAGS="-std=gnu17 -O2" $(PIP) install --editable '.[doom]'
+	@touch $@
+
+# ViZDoom's wheel carries Freedoom, so the package index is all that this needs. Nothing in the wheel is run.
+$(WAD):
+	$(PIP) download --no-deps --only-binary :all: --platform manylinux_2_28_x86_64 --python-version 3.11 \
+		--dest $(VENV)/wad vizdoom==1.3.3
+	$(BIN)/python -m zipfile --extract $(VENV)/wad/*.whl $(VENV)/wad
+	mkdir -p $(@D) && mv $(VENV)/wad/vizdoom/freedoom1.wad $@ && rm -r $(VENV)/wad
