@@ -1,0 +1,27 @@
+"""Asks before a command or an edit that is above the level you chose."""
+
+from iosm.api import Context, ExtensionAPI, SessionStart
+
+from .commands import choose_first_level, permission, permission_mode
+from .gate import Gate
+from .levels import LEVEL, MODE, adopt_environment, show_status
+
+USER_ONLY = "the agent may not change its own permissions"
+
+
+def setup(api: ExtensionAPI) -> None:
+    adopt_environment(api.ctx)  # now, so that other extensions see the level when they start
+    gate = Gate()
+    api.on("tool_call")(gate.check)
+    api.on("session_switch")(lambda event, ctx: gate.forget())
+    words = [*LEVEL.meanings, "explain", "config show", "config reset"]
+    api.register_command("permission", completions=lambda: words, user_only=USER_ONLY)(permission)
+    api.register_command("permission-mode", completions=lambda: [*MODE.meanings], user_only=USER_ONLY)(permission_mode)
+
+    @api.on("session_start")
+    async def start(event: SessionStart, ctx: Context) -> None:
+        for option in (LEVEL, MODE):
+            option.warn_if_unknown(ctx)
+        if event.reason == "startup" and ctx.has_screen and not LEVEL.given(ctx):
+            await choose_first_level(ctx)
+        show_status(ctx)

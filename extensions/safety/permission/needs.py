@@ -1,0 +1,65 @@
+"""The level that a tool call needs."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import anyio
+
+from iosm.api import Context, Level, resolve_path
+
+if TYPE_CHECKING:
+    from iosm.api import Verdict
+
+CONFIG = "permissionConfig"
+FILE_TOOLS = ("write", "edit")
+CONTROL_FOLDERS = {".iosm", ".git"}  # git's hooks and config run under commands as harmless as `git status`
+WORD = re.compile(r"[^\s;&|<>()=\0]+")
+QUOTING = re.compile(r"""["'\\]""")
+
+
+async def need_of(tool: str, arguments: dict[str, Any], declared: Level | None, ctx: Context) -> "Verdict":
+    from iosm.api import Verdict
+
+    command, path = arguments.get("command"), arguments.get("path")
+    if tool == "bash" and isinstance(command, str):
+        return await anyio.to_thread.run_sync(_command_need, command, ctx.settings.get(CONFIG, {}), ctx)
+    if tool in FILE_TOOLS:
+        usual = Verdict.of("low", str(path), "changes a file", "file edits")
+        return await anyio.to_thread.run_sync(_guarded, usual, str(path), [str(path)], ctx)
+    why = f"is a {declared} tool" if declared else "is a tool that declares no level"
+    return Verdict.of(declared or "medium", tool, why, f"the {tool} tool")
+
+
+def _command_need(command: str, config: dict[str, Any], ctx: Context) -> "Verdict":
+    from iosm.api import classify
+
+    verdict = classify(command, config)
+    if verdict.level == "minimal" or verdict.dangerous:
+        return verdict
+    words = WORD.findall(os.path.expandvars(QUOTING.sub("", command)))
+    return _guarded(verdict, command, {".", *words}, ctx)
+
+
+def _guarded(usual: "Verdict", subject: str, names: Iterable[str], ctx: Context) -> "Verdict":
+    """Raised to high if a name leads to a file through which the agent could give itself more than it has."""
+    from iosm.api import Verdict
+
+    homes = (ctx.agent_dir, ctx.cwd / ".iosm")
+    # Any of these may be a link into a folder of dotfiles, which is then the same file by another name.
+    own = {_real(path) for home in homes for path in (home, *home.glob("*"), *home.glob("extensions/*"))}
+    paths = {_real(resolve_path(name, ctx.cwd)) for name in names}
+    if _real(ctx.settings.paths["user"]) in paths:
+        return Verdict.of("high", subject, "can change the permission settings", subject, dangerous=True)
+    around = set(_real(ctx.cwd).parents)
+    for place in {place for path in paths for place in (path, *path.parents)}:
+        if place in own or (place.name in CONTROL_FOLDERS and place not in around):
+            return Verdict.of("high", subject, "can change what iosm or git runs", subject)
+    return usual
+
+
+def _real(path: Path) -> Path:
+    """In lower case, since macOS finds a file in any."""
+    return Path(os.path.realpath(path).lower())
