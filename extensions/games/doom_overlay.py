@@ -9,6 +9,8 @@ from iosm.api import Context, ExtensionAPI, UserError
 if TYPE_CHECKING:
     from iosm.games import Doom
 
+BAR_COLUMNS = 30
+
 
 class Player:
     """Keeps one game, so that closing the overlay only pauses it."""
@@ -71,12 +73,14 @@ async def _offer_freedoom(ctx: Context) -> Path | None:
     offer = "No WAD file was found. Freedoom is free game data, about 24 MB, from the project's own releases."
     if ctx.offline or not await ctx.ui.confirm("Download Freedoom?", offer):
         raise UserError(f"DOOM needs a WAD file. {advice}")
-    target, progress = ctx.agent_dir / "doom" / "freedoom1.wad", ["Downloading Freedoom"]
+    target, label = ctx.agent_dir / "freedoom1.wad", "Connecting"  # one of the places that `find_wad` looks in
 
-    def tell(done: int, total: int | None) -> None:
-        progress[0] = f"Downloading Freedoom: {done >> 20} MB"
+    def show_progress(done: int, total: int) -> None:
+        nonlocal label
+        bar = ("█" * (BAR_COLUMNS * done // total)).ljust(BAR_COLUMNS, "░")[:BAR_COLUMNS] if total else ""
+        label = f"Freedoom {bar} {done / 1e6:.1f} MB"
 
-    await ctx.ui.working(lambda: progress[0], lambda: download_freedoom(target, tell))
+    await ctx.ui.working(lambda: label, lambda: download_freedoom(target, show_progress))
     return target if target.exists() else None
 
 
