@@ -90,8 +90,7 @@ class Driver:
         terminal.showed_graphics = screen.has_graphics
         began = screen.now()
         try:
-            with anyio.move_on_after(screen.patience):
-                await terminal.write(frame)
+            await terminal.write(frame, screen.patience)
         except OSError:
             self._on_hangup(signal.SIGHUP)
             await anyio.sleep_forever()

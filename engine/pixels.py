@@ -25,20 +25,21 @@ def resample(pixels: Pixels, width: int, height: int) -> Pixels:
 def to_colours(pixels: Pixels) -> Cells:
     """`uint8[h, w, 3]` of RGB, or `uint32[h, w]` of 0x??RRGGBB, as `uint32[h, w]` of 0xRRGGBB."""
     if pixels.ndim == 2:
-        return pixels.astype(np.uint32, copy=False) & 0xFFFFFF
+        return pixels.astype(np.uint32, copy=False) & np.uint32(0xFFFFFF)
     if pixels.shape[2] != 3 or pixels.dtype != np.uint8:
         raise ValueError(f"pixels must be uint8[h, w, 3] or uint32[h, w], not {pixels.dtype}{list(pixels.shape)}")
     # Read each pixel as a big-endian word that overlaps the next one, then shift that byte away.
     words = np.ndarray(pixels.shape[:2], ">u4", pixels.tobytes() + b"\0", strides=(pixels.shape[1] * 3, 3))
-    return words.astype(np.uint32) >> 8
+    return words.astype(np.uint32) >> np.uint32(8)
 
 
 def reduce_depth(colours: Cells, bits: int) -> Cells:
     """Keep `bits` a channel. Equal neighbours cost no bytes, so this is the first thing to give up."""
     if bits >= 8:
         return colours
-    kept = colours & (0xFF00 >> bits & 0xFF) * 0x010101
-    return kept | kept >> bits & (0xFF >> bits) * 0x010101
+    low_bits = np.uint32((0xFF >> bits) * 0x010101)
+    kept = colours & ~low_bits
+    return kept | (kept >> np.uint32(bits) & low_bits)  # repeating the top bits keeps white near white
 
 
 def paint_pixels(surface: Surface, pixels: Pixels, bits: int = 8) -> None:

@@ -25,9 +25,11 @@ LADDER = (
     Quality(3, 0.2, 0.03),
 )
 BEHIND, AIM = 0.95 * FRAME_SECONDS, 0.75 * FRAME_SECONDS
-GIVE_UP_SECONDS = 0.2
+GIVE_UP_SECONDS = 0.12
 LATE_FRAMES = 3
-FIRST_CALM_FRAMES, LEAST_CALM_FRAMES = 48, 6
+# Calm frames before each step up in a row. The terminal's buffer hides a small overload for a while, so the first
+# steps are slow, or the picture would pump. Once those hold the link has changed, and the rest follow quickly.
+CALM_FRAMES = (90, 70, 45, 10)
 
 
 class Governor:
@@ -36,7 +38,7 @@ class Governor:
     def __init__(self) -> None:
         self._step = 0
         self._late: list[float] = []
-        self._calm, self._calm_needed = 0, FIRST_CALM_FRAMES
+        self._calm = self._climbed = 0
 
     @property
     def quality(self) -> Quality:
@@ -54,12 +56,12 @@ class Governor:
         self._calm = self._calm + 1 if seconds * better.cost / self.quality.cost < AIM else 0
         if len(self._late) >= LATE_FRAMES or (len(self._late) > 1 and min(self._late) > 4 * FRAME_SECONDS):
             self.step_down(min(self._late))
-        elif self._calm >= self._calm_needed:  # each step that holds makes the next one sooner
+        elif self._calm >= CALM_FRAMES[self._climbed]:
             self._step, self._calm = max(0, self._step - 1), 0
-            self._calm_needed = max(LEAST_CALM_FRAMES, self._calm_needed // 2)
+            self._climbed = min(self._climbed + 1, len(CALM_FRAMES) - 1)
 
     def step_down(self, seconds: float) -> None:
         """To what would be on time, given that a frame now takes this long."""
         affordable = self.quality.cost * AIM / seconds
         self._step = next((at for at, step in enumerate(LADDER) if step.cost <= affordable), len(LADDER) - 1)
-        self._late, self._calm, self._calm_needed = [], 0, FIRST_CALM_FRAMES
+        self._late, self._calm, self._climbed = [], 0, 0

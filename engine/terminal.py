@@ -1,6 +1,7 @@
 """The real terminal: its modes, its bytes, and putting it back as it was."""
 
 import contextlib
+import math
 import os
 import select
 import termios
@@ -20,6 +21,7 @@ LEAVE = MOUSE_OFF + b"\x1b[>4m\x1b[<u\x1b[?1004l\x1b[?2004l\x1b[?7h\x1b[?25h\x1b
 ASK_BACKGROUND_AND_KEYS = b"\x1b]11;?\x1b\\\x1b[?u"
 RESTORE_SECONDS = 1.0
 DRAIN_SECONDS = 0.03
+PAUSE_SECONDS, POLL_SECONDS = 0.05, 0.02
 
 
 class Terminal:
@@ -29,7 +31,7 @@ class Terminal:
         path = path if os.access(path, os.R_OK | os.W_OK) else os.ctermid()
         self._fd = os.open(path, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
         self._saved: list[Any] | None = None
-        self.unwritten = 0  # bytes of the last `write`
+        self.unwritten = 0  # bytes left of the last `write`; the next one tidies up after them
         self.mouse = mouse
         self.showed_graphics = False
 
@@ -87,12 +89,22 @@ class Terminal:
             except OSError:
                 return b""
 
-    async def write(self, data: bytes) -> None:
-        """Returns when the terminal has taken it all. If it is cancelled, the next write starts by tidying up."""
+    async def write(self, data: bytes, patience: float = math.inf) -> None:
+        """Returns once the terminal has taken it all, or has been slow for `patience` seconds: see `unwritten`.
+
+        One long pause, on either side, is no sign of a slow terminal and counts for little.
+        """
         rest = memoryview(self._tidy_up() + data if self.unwritten else data)
+        self.unwritten, progressed = len(rest), time.monotonic()
         while rest := self._write_some(rest):
-            self.unwritten = len(rest)
-            await anyio.wait_writable(self._fd)
+            if len(rest) < self.unwritten:
+                patience -= min(time.monotonic() - progressed, PAUSE_SECONDS)
+                self.unwritten, progressed = len(rest), time.monotonic()
+            if patience <= 0:
+                return
+            # A pty says it is writable only when nearly empty, which is too seldom to tell slow from paused.
+            with anyio.move_on_after(POLL_SECONDS if patience < math.inf else None):
+                await anyio.wait_writable(self._fd)
         self.unwritten = 0
 
     def _tidy_up(self) -> bytes:

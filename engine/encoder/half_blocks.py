@@ -63,7 +63,7 @@ def _orientations(top: Cells, bottom: Cells, solid: Mask) -> "NDArray[np.uint8]"
     turns[1:] = crossed & (bottom[1:] != bottom[:-1]) & ((top[1:] != top[:-1]) | solid[:-1])
     count = turns.cumsum(dtype=np.uint32)
     since_solid = count - np.maximum.accumulate(count * solid)
-    return since_solid.astype(np.uint8) & 1
+    return np.asarray(since_solid, np.uint8) & np.uint8(1)
 
 
 def _differs(colours: Cells) -> Mask:

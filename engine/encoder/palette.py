@@ -59,4 +59,4 @@ def _nearest(depth: Depth) -> Cells:
         wanted = np.stack(np.broadcast_arrays(red, green, blue), axis=-1)
         cube_error, grey_error = (((_channels(PALETTE[pick]) - wanted) ** 2).sum(-1) for pick in (cube, grey))
         chosen = np.where(cube_error <= grey_error, cube, grey)
-    return (chosen.ravel() | INDEXED).astype(np.uint32)
+    return np.array(chosen.ravel() | INDEXED, np.uint32)

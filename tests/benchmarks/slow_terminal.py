@@ -18,7 +18,7 @@ from support.pty_program import PtyProgram
 
 UNLIMITED = 1e9
 KEYS = "αβγδεζηθικλμνξοπρστυφχψω"  # none is part of a picture or a control sequence
-PHASES = [(UNLIMITED, 3), (1e6, 10), (1e5, 10), (UNLIMITED, 12)]  # bytes a second, and for how many seconds
+PHASES = [(UNLIMITED, 3), (1e6, 20), (1e5, 10), (UNLIMITED, 18)]  # bytes a second, and for how many seconds
 
 
 class Player(Widget):

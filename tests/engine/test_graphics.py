@@ -130,3 +130,15 @@ def test_still_pictures_and_text_never_lower_quality(terminal):
         terminal.type("x")
         terminal.screen.delivered(1)
     assert terminal.screen.governor.quality == LADDER[0]
+
+
+def test_an_abandoned_frame_is_followed_by_a_whole_cheaper_one_and_its_bell():
+    root = Canvas(lambda surface, frame: frame.picture(surface, PIXELS, moving=True))
+    terminal = VirtualTerminal(root, 40, 20)
+    terminal.screen.send(b"\a")
+    terminal.resize(40, 20)
+    full = terminal.output
+    terminal.screen.abandoned(0.5)
+    terminal.draw()
+    assert b"\x1b[2J" in terminal.output and terminal.output.endswith(b"\a")
+    assert len(terminal.output) < len(full) / 3

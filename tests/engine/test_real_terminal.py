@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -64,6 +65,24 @@ def test_quitting_restores_the_terminal(app):
     app.send("q")
     assert app.wait() == 0
     assert_restored(app)
+
+
+def test_tmux_finds_its_modes_as_they_were(tmp_path):
+    tmux = require("tmux"), "-L", f"iosm-test-{os.getpid()}", "-f", os.devnull
+    modes = "#{alternate_on}#{mouse_any_flag}#{mouse_sgr_flag}#{cursor_flag}#{wrap_flag}"
+
+    def pane_modes():
+        return subprocess.check_output([*tmux, "display", "-p", modes], text=True).strip()
+
+    with PtyProgram(*tmux, "new", f"{shlex.join(APP)}; echo ended; read line", cwd=tmp_path) as client:
+        try:
+            client.until("typed:.")
+            assert pane_modes() == "11100"
+            client.send("q")
+            client.until("ended")
+            assert pane_modes() == "00011"
+        finally:
+            subprocess.run([*tmux, "kill-server"], check=False)
 
 
 def test_a_crash_restores_the_terminal_before_its_traceback(stalled):
