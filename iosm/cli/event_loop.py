@@ -20,7 +20,7 @@ def run(main: Coroutine[Any, Any, int]) -> int:
         try:
             loop.run_forever()
         except SystemExit as error:
-            loop.call_exception_handler({"message": "sys.exit was called", "exception": error})
+            loop.call_soon(loop.call_exception_handler, {"message": "sys.exit was called", "exception": error})
     return task.result()
 
 
