@@ -160,6 +160,9 @@ class Picker(Panel, Generic[T]):
     def usual_hint(self) -> str:
         return self.keys(("tui.select.confirm", "select"), ("tui.select.cancel", "clear" if self.query else "cancel"))
 
+    def why_empty(self) -> str:
+        return "No matches" if self.query else "Nothing to choose from"
+
     def position(self) -> str:
         counted = self._enabled and (self.searchable or len(self.shown) > self._rect.height)
         return f"{self._place + 1}/{len(self._enabled)}" if counted else ""
@@ -181,10 +184,13 @@ class Picker(Panel, Generic[T]):
             frame.paint(self._field, surface.view(x, 0, surface.width - x, 1))
         self._paint_list(surface.view(0, y, surface.width, surface.height - y))
 
+    def paint_choice(self, row: Surface, choice: Choice[T], column: int, *, selected: bool) -> None:
+        choice_row(row, self.theme, choice.spans, choice.detail, column, selected=selected)
+
     def _paint_list(self, surface: Surface) -> None:
         self._rect = surface.rect
         if not self.shown:
-            surface.line(2, 0, [self.theme.span("dim", "No matches" if self.query else "Nothing to choose from")])
+            surface.line(2, 0, [self.theme.span("dim", self.why_empty())])
         # The row above comes along, since it may be the heading.
         top = min(self._top, self._selected - 1)
         self._top = scrolled_to(self._selected, top, surface.height, len(self.shown))
@@ -193,9 +199,7 @@ class Picker(Panel, Generic[T]):
         for y, choice in enumerate(visible):
             row = surface.view(0, y, surface.width, 1)
             if choice.enabled:
-                choice_row(
-                    row, self.theme, choice.spans, choice.detail, column, selected=self._top + y == self._selected
-                )
+                self.paint_choice(row, choice, column, selected=self._top + y == self._selected)
             else:
                 heading = [Span(text, self.theme.style("muted", bold=True) | style) for text, style in choice.spans]
                 row.line(0, 0, truncate([*heading, self.theme.span("dim", f"  {choice.detail}".rstrip())], row.width))

@@ -124,6 +124,10 @@ class Catalog:
         self._keys.save(chosen.id, secret)
         await self._refresh([chosen] if self._is_listable(chosen) else [])
 
+    def can_log_out(self, provider: Provider) -> bool:
+        listing = self._store.of(provider)
+        return self._keys.is_saved(provider.id) or bool(listing and listing.local_name)
+
     def logout(self, provider: str) -> None:
         """Remove the saved key, or forget a local server."""
         chosen = self._named(provider)

@@ -3,20 +3,28 @@
 from collections.abc import Mapping
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from iosm.modes.tui.app import App
+if TYPE_CHECKING:
+    from iosm.modes.tui.app import App
 
 # By action: the module here, and its `async def function(app)`, which returns the arguments or None.
-PICKERS: dict[str, str] = {}
+PICKERS = {
+    "login": "login.log_in",
+    "logout": "login.pick_logout",
+    "set_model": "models.pick_model",
+    "set_thinking_level": "models.pick_thinking",
+    "set_scoped_models": "scoped_models.pick_scoped_models",
+    "set_trust": "trust.pick_trust",
+}
 
 
-def install(app: App) -> None:
+def install(app: "App") -> None:
     for name, place in PICKERS.items():
         app.agent.actions.pickers[name] = partial(_open, app, place)
 
 
-async def _open(app: App, place: str) -> Mapping[str, Any] | None:
+async def _open(app: "App", place: str) -> Mapping[str, Any] | None:
     module, _, function = place.partition(".")
     arguments: Mapping[str, Any] | None = await getattr(import_module(f"{__name__}.{module}"), function)(app)
     return arguments
