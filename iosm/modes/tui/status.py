@@ -23,6 +23,7 @@ class Status:
         self._context: ContextUsage | None = None
         self._custom_title: str | None = None
         self._title = ""
+        self._activity = "", 0
 
     def hear(self, event: events.AgentEvent) -> None:
         if isinstance(event, CHANGE_THE_CONTEXT):
@@ -60,6 +61,9 @@ class Status:
         chat.activity.queued = [("next", text) for text in queued.steering] + [("after", t) for t in queued.follow_up]
         chat.editor.border_role = f"thinking{facts.thinking.capitalize()}" if facts.thinking else "border"
         chat.invalidate()
+        if self._activity != (activity := (agent.activity, self._app.frontend.waiting)):
+            self._activity = activity
+            self._app.screen.invalidate()  # an overlay that is standing still may show `ctx.activity`
         self.set_title(self._custom_title)
 
     def set_title(self, title: str | None) -> None:

@@ -1,0 +1,67 @@
+"""Thirteen overlay scenarios to try by hand, and /overlay-qa, which checks them all on an emulated screen."""
+
+import sys
+from functools import partial
+
+import anyio
+
+from iosm.api import Context, ExtensionAPI, OverlayOptions, Pager, Row, UserError, wrap
+
+from . import focus, motion, positions
+from .stage import Scenario, Stage
+
+SCENARIOS: dict[str, Scenario] = {
+    "animation": motion.animation,
+    "anchors": positions.anchors,
+    "margins": positions.margins,
+    "stack": focus.stack,
+    "overflow": motion.overflow,
+    "edge": positions.edge,
+    "percent": positions.percent,
+    "maxheight": positions.max_height,
+    "sidepanel": positions.side_panel,
+    "toggle": focus.toggle,
+    "passive": focus.passive,
+    "focus": focus.cycling,
+    "streaming": focus.streaming,
+}
+
+
+def run_headless() -> int:
+    """Print the table of results, and return the exit status."""
+    from .report import report  # it loads pyte
+
+    table, passed = anyio.run(report, SCENARIOS)
+    print(table)
+    return 0 if passed else 1
+
+
+async def play(scenario: Scenario, args: str, ctx: Context) -> None:
+    if ctx.has_screen:
+        async with Stage(ctx.ui.theme, ctx.ui.keymap, ctx.ui.show).playing(scenario) as stage:
+            await stage.ended.wait()
+        if stage.outcome:
+            ctx.ui.notify(stage.outcome)
+
+
+def setup(api: ExtensionAPI) -> None:
+    for name, scenario in SCENARIOS.items():
+        description = (scenario.__doc__ or "").rstrip(".")
+        api.register_command(f"overlay-{name}", description, user_only="it waits for keys")(partial(play, scenario))
+
+    @api.register_command("overlay-qa", user_only="it waits for keys")
+    async def overlay_qa(args: str, ctx: Context) -> None:
+        """Check every overlay scenario on an emulated screen."""
+        # Emulating a terminal keeps Python busy for seconds, so it gets a process of its own.
+        check = partial(api.exec, sys.executable, "-P", "-m", "iosm", "--overlay-qa")
+        if not (ran := await ctx.ui.working("Checking every overlay scenario", check)):
+            return
+        if not (table := ran.stdout.strip()):
+            raise UserError(f"The overlay checks could not run: {ran.stderr.strip()}")
+
+        def rows(width: int) -> list[Row]:
+            return wrap(table, width)
+
+        pager = partial(Pager, ctx.ui.theme, ctx.ui.keymap, "Overlay QA", rows)
+        await ctx.ui.custom(pager, overlay=OverlayOptions(width=64))
+        ctx.ui.notify(table.splitlines()[-1] if ctx.has_screen else table, "info" if ran.ok else "error")
