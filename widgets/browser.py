@@ -71,11 +71,11 @@ class Browser(Picker[T]):
             surface.line(0, y, truncate(line, surface.width))
 
     def paint_with_figures(self, row: Surface, label: Line, figures: Line, *, selected: bool) -> None:
-        """A choice with something short at the right edge, which a narrow window leaves out."""
-        width = line_width(figures) if line_width(figures) < row.width // 2 else 0
+        """A choice with something short at the right edge, whose first spans a narrow window leaves out."""
+        while (width := line_width(figures)) > row.width // 2:
+            figures = figures[1:]
         choice_row(row, self.theme, truncate(label, max(1, row.width - width - 4)), "", 0, selected=selected)
-        if width:
-            row.line(row.width - width - 1, 0, figures)
+        row.line(row.width - width - 1, 0, figures)
 
     def _foot(self, width: int) -> list[Line]:
         legend: list[list[Span]] = []

@@ -55,10 +55,11 @@ class Picker(Panel, Generic[T]):
         selected: int = 0,
         rows: int = 12,
         hint: str = "",
+        placeholder: str = "Type to search",
     ) -> None:
         super().__init__(theme, keymap, title, hint)
         self.done, self.searchable, self.rows = done, searchable, rows
-        self._field = TextField(theme, keymap, placeholder="Type to search")
+        self._field = TextField(theme, keymap, placeholder=placeholder)
         self._message = message_passage(theme, keymap, message)
         self._rect = Rect(0, 0, 0, 0)  # of the list, as last painted
         self._top = 0
@@ -102,7 +103,12 @@ class Picker(Panel, Generic[T]):
         """Move the selection. A single step wraps around at the ends."""
         if count := len(self._enabled):
             place = self._place + by
-            self._select(place % count if abs(by) == 1 else max(0, min(place, count - 1)))
+            self.select(place % count if abs(by) == 1 else max(0, min(place, count - 1)))
+
+    def select(self, place: int) -> None:
+        """Select by place among the shown choices that are not headings."""
+        self._place = place
+        self._selected = self._enabled[place] if self._enabled else 0
 
     def _load(self, choices: Sequence[Choice[T]]) -> None:
         self.choices = choices
@@ -112,12 +118,8 @@ class Picker(Panel, Generic[T]):
     def _show(self, shown: list[Choice[T]], selected: int) -> None:
         self.shown = shown
         self._enabled = [index for index, choice in enumerate(shown) if choice.enabled]
-        self._select(min(bisect_left(self._enabled, selected), len(self._enabled) - 1))
+        self.select(min(bisect_left(self._enabled, selected), len(self._enabled) - 1))
         self.invalidate()
-
-    def _select(self, place: int) -> None:
-        self._place = place  # among the choices that are not headings
-        self._selected = self._enabled[place] if self._enabled else 0
 
     def _refilter(self, keep: Choice[T] | None) -> None:
         shown = self.filter(self.query)
@@ -149,12 +151,12 @@ class Picker(Panel, Generic[T]):
         if mouse.y < self._rect.y and self._message.handle(mouse):
             return True
         if mouse.action.startswith("wheel"):
-            self._select(max(0, min(self._place + (1 if mouse.action == "wheel_down" else -1), len(self._enabled) - 1)))
+            self.select(max(0, min(self._place + (1 if mouse.action == "wheel_down" else -1), len(self._enabled) - 1)))
             return True
         index = self._top + mouse.y - self._rect.y
         hit = mouse.action == "press" and self._rect.contains(mouse.x, mouse.y) and index in self._enabled
         if hit:
-            self._select(self._enabled.index(index))
+            self.select(self._enabled.index(index))
         return hit
 
     def usual_hint(self) -> str:
@@ -167,15 +169,15 @@ class Picker(Panel, Generic[T]):
         counted = self._enabled and (self.searchable or len(self.shown) > self._rect.height)
         return f"{self._place + 1}/{len(self._enabled)}" if counted else ""
 
-    def _list_height(self) -> int:
+    def list_height(self) -> int:
         """The same while the user types, so that the box holds still."""
         return max(1, min(self.rows, max(len(self.choices), len(self.shown))))
 
     def body_height(self, width: int) -> int:
-        return self._message.height_above(width) + 2 * self.searchable + self._list_height()
+        return self._message.height_above(width) + 2 * self.searchable + self.list_height()
 
     def paint_body(self, surface: Surface, frame: Frame) -> None:
-        wanted = self._list_height()
+        wanted = self.list_height()
         surface = self._message.paint_above(surface, min(wanted, ROWS_KEPT) + self.searchable)
         y = 0
         if self.searchable and surface.height > 1:

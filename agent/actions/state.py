@@ -20,7 +20,7 @@ def _identity(agent: Agent) -> Result:
     return {"sessionFile": session.path and str(session.path), "sessionId": session.id, "sessionName": session.name}
 
 
-def _table(rows: dict[str, object]) -> str:
+def table(rows: dict[str, object]) -> str:
     width = max(map(len, rows), default=0)
     return "\n".join(f"{name:{width}}  {value}" for name, value in rows.items())
 
@@ -95,7 +95,7 @@ def _stats_in_words(stats: Result) -> str:
         "Tokens": f"{tokens['input']:,} in, {tokens['output']:,} out, {cached}",
         "Cost": f"${stats['cost']:.4f}",
     }
-    return _table(rows)
+    return table(rows)
 
 
 @action("session", report=_stats_in_words)
@@ -126,7 +126,7 @@ def get_session_stats(agent: Agent) -> Result:
 def _context_in_words(found: Result) -> str:
     rows = {shorten(name): f"about {tokens:,} tokens" for name, tokens in found["parts"].items()}
     total = f"{found['tokens']:,} of {found['contextWindow']:,} tokens, ${found['requestCost']:.4f} a request uncached"
-    return _table({"In use": total, **rows})
+    return table({"In use": total, **rows})
 
 
 @action("context", report=_context_in_words)
@@ -168,7 +168,7 @@ def get_actions(agent: Agent) -> Result:
     return {"actions": listed}
 
 
-@action("help", report=lambda found: _table({f"/{name}": words for name, words in found["commands"].items()}))
+@action("help", report=lambda found: table({f"/{name}": words for name, words in found["commands"].items()}))
 def get_help(agent: Agent) -> Result:
     """List the commands."""
     return {"commands": {name: command.description for name, command in agent.commands.all().items()}}

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from iosm.agent.actions.registry import Result, action, run_by_agent
+from iosm.agent.actions.state import table
 from iosm.agent.errors import UserError
 from iosm.agent.events import StateChanged
+from iosm.agent.files import read_json
 from iosm.agent.model_choice import refresh_models
 from iosm.agent.packages.layout import Kind
 from iosm.agent.places import shorten
@@ -69,6 +71,32 @@ async def set_trust(host: Host, decision: Literal["yes", "no"]) -> Result:
     save_trust(host.agent.places, trusted)
     await reload.function(host)
     return {"trusted": trusted}
+
+
+@action("settings", user_only="they can hold secrets", report=lambda found: table(found["settings"]))
+def get_settings(host: Host) -> Result:
+    """See and change the settings."""
+    from iosm.host.preferences import PREFERENCES
+
+    listed = [each for group in PREFERENCES.values() for each in group]
+    return {"settings": {each.key: each.shown(each.read(host.agent.settings)) for each in listed}}
+
+
+def _hotkeys_in_words(found: Result) -> str:
+    rows = ((heading, {key["keys"]: key["meaning"] for key in keys}) for heading, keys in found["hotkeys"].items())
+    return "\n\n".join(f"{heading}\n{table({k: v for k, v in keys.items() if k})}" for heading, keys in rows)
+
+
+@action("hotkeys", report=_hotkeys_in_words)
+def get_hotkeys(host: Host) -> Result:
+    """List the keys."""
+    from iosm.host.hotkeys import hotkeys
+
+    frontend = host.services.frontend
+    if not frontend.has_screen:  # nothing else has read the file
+        frontend.keymap.rebind(read_json(host.agent.places.agent_dir / "keybindings.json"))
+    groups = hotkeys(host.services, frontend.keymap)
+    return {"hotkeys": {heading: [key._asdict() for key in keys] for heading, keys in groups.items()}}
 
 
 @dataclass

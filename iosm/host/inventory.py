@@ -1,6 +1,6 @@
 """Everything that can be turned on and off."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from iosm.agent.errors import UserError
 from iosm.agent.messages import Record
@@ -31,6 +31,15 @@ def inventory(places: Places, settings: Settings) -> list[Item]:
 
 def set_item(settings: Settings, item: Item, enabled: bool, layer: Layer = "user") -> None:
     set_enabled(settings, item.kind, item.name if item.origin == "bundled" else item.path, enabled, layer)
+
+
+def set_items(places: Places, settings: Settings, wanted: Mapping[Item, bool], layer: Layer = "user") -> list[str]:
+    """Returns a warning for each switch that another layer overrides."""
+    for item, enabled in wanted.items():
+        set_item(settings, item, enabled, layer)
+    now = {item.path: item.enabled for item in inventory(places, settings)}
+    stuck = [item.name for item, enabled in wanted.items() if now.get(item.path, enabled) != enabled]
+    return [f"This project's settings override that for {name}. Use `iosm config -l`." for name in stuck]
 
 
 def switch(places: Places, settings: Settings, changes: Sequence[str], kind: Kind, layer: Layer = "user") -> None:

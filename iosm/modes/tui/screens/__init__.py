@@ -15,6 +15,14 @@ PICKERS = {
     "set_model": "models.pick_model",
     "set_thinking_level": "models.pick_thinking",
     "set_scoped_models": "scoped_models.pick_scoped_models",
+    "switch_session": "resume.pick_session",
+    "navigate_tree": "tree.pick_entry",
+    "fork": "tree.pick_fork",
+    "get_settings": "settings.edit_settings",
+    "switch_resources": "resources.pick_resources",
+    "get_help": "help.show_help",
+    "get_hotkeys": "help.show_hotkeys",
+    "get_context": "context.show_context",
     "set_trust": "trust.pick_trust",
 }
 

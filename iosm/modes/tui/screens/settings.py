@@ -1,0 +1,152 @@
+"""/settings: each change takes effect at once, and is saved."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from iosm.agent.errors import UserError
+from iosm.api.frontend import Question
+from iosm.engine.input import Event
+from iosm.engine.surface import Surface
+from iosm.engine.text import Line
+from iosm.host.preferences import PREFERENCES, Preference, in_words
+from iosm.modes.tui.app import App
+from iosm.modes.tui.frontend import DIALOG
+from iosm.modes.tui.screens.models import marked
+from iosm.widgets.browser import Browser
+from iosm.widgets.picker import Choice
+
+MAX_CYCLED = 3  # options; any more get a list
+MAX_VALUE = 24  # characters in the list
+SAMPLE = (
+    ("syntaxKeyword", "def "), ("syntaxFunction", "greet"), ("syntaxPunctuation", "("), ("syntaxString", '"you"'),
+    ("syntaxPunctuation", ", "), ("syntaxNumber", "2"), ("syntaxPunctuation", ")  "), ("toolDiffAdded", "+ added  "),
+    ("toolDiffRemoved", "- removed  "), ("warning", "warning  "), ("mdLink", "link"),
+)  # fmt: skip
+
+
+class SettingsList(Browser[Preference]):
+    """It closes with the theme's row, so that nothing covers the preview."""
+
+    has_note = True
+
+    def __init__(self, app: App, done: Callable[[Preference | None], None]) -> None:
+        self._app, self._settings, self._close = app, app.agent.settings, done
+        choices = []
+        for heading, listed in PREFERENCES.items():
+            choices.append(Choice(listed[0], heading, enabled=False))
+            choices += [Choice(each, each.label, search=each.key) for each in listed]
+        super().__init__(app.theme, app.keymap, "Settings", choices, self._chosen, rows=22)
+
+    def usual_hint(self) -> str:
+        return self.keys(("tui.select.confirm", "change"), ("tui.select.cancel", "clear" if self.query else "close"))
+
+    def note(self) -> Line:
+        if not self.current:
+            return ()
+        preference = self.current.value
+        return [self.theme.span("muted", preference.about), self.theme.span("dim", f"  {preference.key}")]
+
+    def paint_choice(self, row: Surface, choice: Choice[Preference], column: int, *, selected: bool) -> None:
+        value = choice.value.read(self._settings)
+        words = choice.value.shown(value)
+        words = words if len(words) <= MAX_VALUE else f"{words[: MAX_VALUE - 1]}…"
+        figure = self.theme.span("muted" if value == choice.value.default else "warning", words)
+        self.paint_with_figures(row, choice.spans, [figure], selected=selected)
+
+    def _chosen(self, preference: Preference | None) -> None:
+        if preference is None or preference.key == "theme":
+            self._close(preference)
+        else:
+            self._app.spawn(partial(self.attempt, partial(self._change, preference)))
+
+    async def _change(self, preference: Preference) -> None:
+        if (value := await self._next_value(preference)) is None:
+            return
+        if warning := _save(self._app, preference.key, value):
+            self.say(warning)
+        if preference.key == "defaultThinkingLevel":
+            await self._app.agent.actions.invoke("set_thinking_level", {"level": value})
+
+    async def _next_value(self, preference: Preference) -> object:
+        now, ask = preference.read(self._settings), self._app.frontend.ask
+        if isinstance(now, bool):
+            return not now
+        if options := preference.options:
+            at = options.index(now) if now in options else 0
+            if len(options) <= MAX_CYCLED:
+                return options[(at + 1) % len(options)]
+            chosen = await ask(Question("select", preference.label, preference.about, options, at, unasked=False))
+            return None if chosen is None else options[chosen]
+        message, text = preference.about, "" if now == preference.default else in_words(now)
+        placeholder = preference.shown(preference.default)
+        while (
+            text := await ask(
+                Question("input", preference.label, message, text=text, placeholder=placeholder, unasked=False)
+            )
+        ) is not None:
+            try:
+                return preference.parse(text)
+            except UserError as error:
+                message = str(error)
+        return None
+
+
+class Themes(Browser[str]):
+    """The whole screen takes on the selected theme."""
+
+    has_note = True
+
+    def __init__(self, app: App, done: Callable[[str | None], None]) -> None:
+        self._looks, now = app.looks, app.agent.settings.get("theme", "system")
+        names = list(dict.fromkeys([*app.looks.theme_names(), now]))
+        choices = [
+            Choice(name, marked(app, name, current=name == now), "follows the terminal" * (name == "system"))
+            for name in names
+        ]
+        super().__init__(
+            app.theme, app.keymap, "Theme", choices, done, searchable=len(names) > 8, selected=names.index(now)
+        )
+
+    def note(self) -> Line:
+        return [self.theme.span(role, text) for role, text in SAMPLE]
+
+    def handle(self, event: Event) -> bool:
+        before = self.current
+        used = super().handle(event)
+        if self.current and self.current is not before:
+            try:
+                self._looks.use_theme(self.current.value)
+            except UserError as error:
+                self.say(str(error), "error")
+        return used
+
+
+def _save(app: App, key: str, value: object) -> str | None:
+    """Returns a warning, if the value will not last."""
+    settings = app.agent.settings
+    settings.set(key, value)
+    if overridden := settings.get(key, None) != value:
+        settings.set(key, value, layer="session")
+    app.looks.apply()
+    return "Saved, but this project's settings.json overrides it at the next start." if overridden else None
+
+
+async def _pick_theme(app: App) -> None:
+    settings = app.agent.settings
+    before = settings.get("theme", None, layer="session")
+    try:
+        if name := await app.dialog(partial(Themes, app), replace(DIALOG, dim_below=False, width=60)):
+            app.looks.use_theme(name)  # one that cannot load is not saved
+            if warning := _save(app, "theme", name):
+                app.agent.warn(warning)
+            return
+    except UserError as error:
+        app.agent.warn(str(error))
+    settings.set("theme", before, layer="session")
+    app.looks.apply()
+
+
+async def edit_settings(app: App) -> None:
+    while await app.dialog(partial(SettingsList, app), replace(DIALOG, width=88)):
+        await _pick_theme(app)
