@@ -1,6 +1,6 @@
 """Pictures as cells: two pixels to a cell, in a half block."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -42,9 +42,19 @@ def reduce_depth(colours: Cells, bits: int) -> Cells:
     return kept | (kept >> np.uint32(bits) & low_bits)  # repeating the top bits keeps white near white
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc keeps twice the largest block ever freed, and returns the rest to the system.
+
+    Unless that covers a frame's temporary arrays, each frame faults them in again, which nearly doubles its cost.
+    """
+    np.empty(4 << 20, np.uint8)
+
+
 def paint_pixels(surface: Surface, pixels: Pixels, bits: int = 8) -> None:
     """Stretch `pixels` over the whole surface."""
     if surface.width and surface.height and pixels.size:
+        _keep_freed_memory()
         colours = reduce_depth(to_colours(resample(pixels, surface.width, 2 * surface.height)), bits)
         surface.cells[GLYPH] = UPPER_HALF
         surface.cells[FG] = colours[0::2]

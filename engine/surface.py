@@ -121,9 +121,10 @@ class Surface:
 
 
 def scroll_cells(cells: Cells, rows: int) -> None:
-    if rows > 0:
-        cells[:, :-rows] = cells[:, rows:]
-        cells[:, -rows:] = BLANK
-    elif rows < 0:
-        cells[:, -rows:] = cells[:, :rows]
-        cells[:, :-rows] = BLANK
+    for plane, blank in zip(cells, BLANK.flat, strict=True):
+        # numpy moves a flat array in place, but any other through a copy.
+        run, step = (plane.ravel(), rows * plane.shape[1]) if plane.flags.c_contiguous else (plane, rows)
+        if step > 0:
+            run[:-step], run[-step:] = run[step:], blank
+        elif step < 0:
+            run[-step:], run[:-step] = run[:step], blank

@@ -1,6 +1,5 @@
 """Finds rows that only moved, so that the terminal can move them instead of being sent them."""
 
-from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -33,13 +32,16 @@ def find_scroll(before: Cells, after: Cells) -> Scroll | None:
     """Each changed row whose text stood in one other place votes for that shift. A wrong guess only costs bytes."""
     weights = _weights(after.shape[2])
     old, new = (np.einsum("yx,x->y", cells[GLYPH], weights).tolist() for cells in (before, after))
-    counts = Counter(old)
-    places = {text: y for y, text in enumerate(old) if counts[text] == 1}
-    moves = [(places[text] - y, y) for y, text in enumerate(new) if places.get(text, y) != y]
-    if not moves:
+    if old == new:
         return None
-    shift, votes = Counter(shift for shift, _ in moves).most_common(1)[0]
-    if votes < MIN_MOVED_ROWS:
+    places: dict[int, int | None] = {}
+    for y, text in enumerate(old):
+        places[text] = None if text in places else y
+    voters: dict[int, list[int]] = {}
+    for y, text in enumerate(new):
+        if (place := places.get(text)) is not None and place != y:
+            voters.setdefault(place - y, []).append(y)
+    shift, moved = max(voters.items(), key=lambda vote: len(vote[1]), default=(0, []))
+    if len(moved) < MIN_MOVED_ROWS:
         return None
-    moved = [y for by, y in moves if by == shift]
     return Scroll(moved[0] + min(0, shift), moved[-1] + 1 + max(0, shift), shift)

@@ -50,7 +50,8 @@ def _runs(cells: Cells, dirty: Indices, width: int) -> Iterable[Run]:
     ends = dirty + 1 if plain else dirty + 1 + (glyphs >= WIDE)
 
     edges = np.ones(len(dirty) + 1, bool)
-    edges[1:-1] = (dirty[1:] != ends[:-1]) | (dirty[1:] % width == 0) | (cells[FG:, 1:] != cells[FG:, :-1]).any(0)
+    edges[1:-1] = (dirty[1:] != ends[:-1]) | (cells[FG:, 1:] != cells[FG:, :-1]).any(0)
+    edges[dirty.searchsorted(np.arange(0, dirty[-1] + 1, width))] = True
     if not plain:
         doubtful = glyphs % WIDE >= CLUSTER
         edges[:-1] |= doubtful
