@@ -30,6 +30,7 @@ class Answer(NamedTuple):
     message: AssistantMessage
     malformed: set[str]
     error: ProviderError | None
+    entry_id: str
 
 
 async def ask(agent: Agent) -> Answer:
@@ -38,7 +39,7 @@ async def ask(agent: Agent) -> Answer:
     try:
         while True:
             answer = await _attempt(agent)
-            failed_id, error = agent.session.leaf_id or "", answer.error
+            failed_id, error = answer.entry_id, answer.error
             outcome = str(error or "")
             if error is None:
                 return answer
@@ -70,8 +71,8 @@ async def _attempt(agent: Agent) -> Answer:
 
     reply = Reply(request.model, on_delta)
     agent.set_activity("thinking")
-    await agent.emit(events.MessageStart(reply.message()))
     try:
+        await agent.emit(events.MessageStart(reply.message()))
         error = await stream(agent, request, reply)
     except anyio.get_cancelled_exc_class():
         with anyio.move_on_after(SHUTDOWN_SECONDS, shield=True):
@@ -79,17 +80,22 @@ async def _attempt(agent: Agent) -> Answer:
             await Batch(agent, partial.calls).close()
         raise
     message = replace(reply.message("error", str(error)) if error else reply.message(), thinking_level=request.thinking)
-    await _keep(agent, message)
-    return Answer(message, reply.malformed_calls(), error)
-
-
-async def _keep(agent: Agent, message: AssistantMessage) -> None:
     try:
-        agent.save(message)
+        entry_id = await _keep(agent, message)
+    except anyio.get_cancelled_exc_class():
+        await Batch(agent, [] if error else message.calls).close()
+        raise
+    return Answer(message, reply.malformed_calls(), error, entry_id)
+
+
+async def _keep(agent: Agent, message: AssistantMessage) -> str:
+    try:
+        entry = agent.save(message)
     except SaveError:
         agent.publish(events.MessageEnd(message))  # the reader may still copy it
         raise
     await agent.emit(events.MessageEnd(message))
+    return entry.id
 
 
 async def _build_request(agent: Agent) -> Request:

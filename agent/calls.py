@@ -3,16 +3,18 @@
 import copy
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 import anyio
 from msgspec.structs import replace
 
 from iosm.agent import events
-from iosm.agent.errors import describe
+from iosm.agent.errors import InvalidArguments, describe
 from iosm.agent.hooks import Block, ToolCall, ToolOutcome
 from iosm.agent.messages import Call, ToolResultMessage
 from iosm.agent.runtime import Agent
+from iosm.agent.session.writing import SaveError
 from iosm.agent.tools.tool import Tool, ToolContext, ToolResult
 
 NEVER_RAN = "Not run: the run was stopped before this call started."
@@ -27,6 +29,8 @@ SHUTDOWN_SECONDS = 5  # for hooks that run after an abort
 @dataclass
 class _Job:
     call: Call
+    shown: bool = False
+    broken: bool = False  # the model wrote a call that cannot be run
     started: float | None = None
     progress: ToolResult | None = None
     message: ToolResultMessage | None = None
@@ -37,6 +41,11 @@ class Batch:
         self._agent = agent
         self._jobs = [_Job(call) for call in calls]
         self.results: list[ToolResultMessage] = []
+        self._announced = 0
+
+    @property
+    def all_broken(self) -> bool:
+        return bool(self._jobs) and all(job.broken for job in self._jobs)
 
     async def run(self, malformed: Collection[str] = ()) -> None:
         """However this ends, every call has one result."""
@@ -46,8 +55,9 @@ class Batch:
                 for job in self._jobs:
                     await anyio.lowlevel.checkpoint_if_cancelled()
                     call, tool = job.call, tools.get(job.call.name)
-                    self._agent.publish(events.ToolExecutionStart(call.id, call.name, call.arguments))
+                    self._show(job)
                     if tool is None or call.id in malformed:
+                        job.broken = True
                         unknown = f"There is no tool named {call.name}. The tools are: {', '.join(tools) or 'none'}."
                         self._finish(job, ToolResult.of(MALFORMED if tool else unknown, is_error=True))
                         continue
@@ -56,6 +66,7 @@ class Batch:
                         self._finish(job, ToolResult.of(answer.reason, is_error=True))
                     else:
                         tasks.start_soon(self._execute, job, tool, asked)
+            await self._announce()
         finally:
             await self.close()
 
@@ -65,11 +76,22 @@ class Batch:
             if job.message is None:
                 so_far = f"{job.progress.text}\n\n".lstrip() if job.progress else ""
                 text = NEVER_RAN if job.started is None else so_far + INTERRUPTED
-                self._finish(job, ToolResult.of(text, job.progress and job.progress.details, is_error=True))
+                self._show(job)
+                with suppress(SaveError):  # raised below, once no call is left looking busy
+                    self._finish(job, ToolResult.of(text, job.progress and job.progress.details, is_error=True))
+        self._save_ready()
         with anyio.move_on_after(SHUTDOWN_SECONDS, shield=True):
-            for message in self.results:
-                await self._agent.emit(events.MessageStart(message))
-                await self._agent.emit(events.MessageEnd(message))
+            await self._announce()
+
+    async def _announce(self) -> None:
+        for message in self.results[self._announced :]:
+            self._announced += 1
+            await self._agent.announce(message)
+
+    def _show(self, job: _Job) -> None:
+        if not job.shown:
+            job.shown = True
+            self._agent.publish(events.ToolExecutionStart(job.call.id, job.call.name, job.call.arguments))
 
     async def _execute(self, job: _Job, tool: Tool, asked: ToolCall) -> None:
         agent, call = self._agent, job.call
@@ -79,11 +101,13 @@ class Batch:
                 job.progress = progress
                 agent.publish(events.ToolExecutionUpdate(call.id, call.name, call.arguments, progress))
 
+        await anyio.lowlevel.checkpoint_if_cancelled()
         job.started = time.monotonic()
         self._show_activity()
         try:
             result = await tool.execute(asked.input, ToolContext(agent.places.cwd, call.id, update))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
+            job.broken = isinstance(error, InvalidArguments)
             result = ToolResult.of(describe(error), is_error=True)
         try:
             for handler in agent.hooks.of("tool_result"):
@@ -96,14 +120,19 @@ class Batch:
         duration = round((time.monotonic() - job.started) * 1000) if job.started else 0
         message = ToolResultMessage(call.id, call.name, result.content, result.is_error, result.details, result.usage)
         job.message = replace(message, duration_ms=duration)
-        # Saved as soon as all before it are, so that a kill does not take finished work with it.
+        try:
+            self._save_ready()
+        finally:
+            self._agent.publish(events.ToolExecutionEnd(call.id, call.name, result, result.is_error, duration))
+            self._show_activity()
+
+    def _save_ready(self) -> None:
+        """A result is saved as soon as all before it are, so that a kill does not take finished work with it."""
         for waiting in self._jobs[len(self.results) :]:
             if waiting.message is None:
                 break
             self._agent.save(waiting.message)
             self.results.append(waiting.message)
-        self._agent.publish(events.ToolExecutionEnd(call.id, call.name, result, result.is_error, duration))
-        self._show_activity()
 
     def _show_activity(self) -> None:
         running = [job.call.name for job in self._jobs if job.started and job.message is None]

@@ -9,6 +9,10 @@ class ConfigError(UserError):
     """A saved file cannot be used. Its text names the file and the cause."""
 
 
+class InvalidArguments(UserError):
+    """They do not fit the parameters of the tool or action, so nothing was done."""
+
+
 def describe(error: BaseException) -> str:
     """One readable line for any failure."""
     while isinstance(error, BaseExceptionGroup):

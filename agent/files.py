@@ -31,12 +31,12 @@ def read_json(path: Path) -> dict[str, Any]:
         return {}
     try:
         data = json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         import json5  # hundreds of times slower, so only for the files that need it
 
         try:
             data = json5.loads(text)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise ConfigError(f"{path} is not valid JSON: {str(error).replace('<string>:', 'line ')}") from None
     if not isinstance(data, dict):
         raise ConfigError(f"{path} must hold a JSON object")

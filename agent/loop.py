@@ -35,6 +35,7 @@ def deliver(agent: Agent, message: Message, delivery: Delivery) -> bool:
 
 
 def queued_work(agent: Agent) -> Work | None:
+    _add_asides(agent, agent.queue.take("aside"))  # before a deferred action moves to another session
     waiting = agent.queue.take("steer") or agent.queue.take("followUp")
     return partial(run, agent, waiting) if waiting else None
 
@@ -54,9 +55,21 @@ async def settle(agent: Agent, aborted: bool) -> None:
 async def run(agent: Agent, incoming: list[Message]) -> None:
     first_entry = len(agent.session.entries)
     agent.set_activity("thinking")
-    agent.note_model()
-    incoming = await _prepare(agent, incoming)
+    unsaved = list(incoming)
+    try:
+        agent.note_model()
+        unsaved += await _prepare(agent, incoming)
+        await _run_turns(agent, unsaved, first_entry)
+    finally:  # an abort or a full disk came first
+        if text := _user_text(unsaved):
+            agent.publish(events.DraftOffered(text))
 
+
+def _user_text(messages: list[Message]) -> str:
+    return "\n".join(text_of(message.content) for message in messages if isinstance(message, UserMessage))
+
+
+async def _run_turns(agent: Agent, incoming: list[Message], first_entry: int) -> None:
     def ending() -> events.AgentEnd:
         return events.AgentEnd(transcript(agent.session.entries[first_entry:]), will_retry=False)
 
@@ -71,51 +84,53 @@ async def run(agent: Agent, incoming: list[Message]) -> None:
 
 
 async def _turns(agent: Agent, incoming: list[Message]) -> None:
+    """`incoming` always holds the messages that are yet to be saved."""
     may_compact, malformed_turns = True, 0
     while True:
         _add_asides(agent, agent.queue.take("aside"))
         await agent.emit(events.TurnStart())
-        for message in incoming:
-            await agent.record(message)
+        while incoming:
+            agent.save(incoming[0])
+            await agent.announce(incoming.pop(0))
         may_compact = may_compact and await _make_room(agent)
-        reply, malformed, error = await ask(agent)
+        reply, malformed, error, _ = await ask(agent)
         batch = Batch(agent, [] if error else reply.calls)
         await batch.run(malformed)
         await agent.emit(events.TurnEnd(reply, batch.results))
         agent.runner.failed = error is not None
-        malformed_turns = malformed_turns + 1 if malformed else 0
+        malformed_turns = malformed_turns + 1 if batch.all_broken else 0
         if malformed_turns >= MAX_MALFORMED_TURNS:
             raise UserError(
                 f"Stopped: {malformed_turns} replies in a row had broken tool calls. Ask for a smaller step."
             )
         if error:
             return
-        incoming = agent.queue.take("steer") or ([] if batch.results else agent.queue.take("followUp"))
+        incoming += agent.queue.take("steer") or ([] if batch.results else agent.queue.take("followUp"))
         if not incoming and not batch.results:
             return
 
 
 async def _prepare(agent: Agent, incoming: list[Message]) -> list[Message]:
-    prompt = "\n".join(text_of(message.content) for message in incoming if isinstance(message, UserMessage))
-    system, added = agent.base_prompt, []
+    """Let hooks change the system prompt. Returns the messages that they add."""
+    prompt, system = _user_text(incoming), agent.base_prompt
+    added: list[Message] = []
     for handler in agent.hooks.of("before_agent_start"):
         if changes := await handler(BeforeAgentStart(prompt, system)):
             system = system if changes.system_prompt is None else changes.system_prompt
             added += [changes.message] if changes.message else []
     agent.run_prompt = None if system == agent.base_prompt else system
-    return [*incoming, *added]
+    return added
 
 
 async def _make_room(agent: Agent) -> bool:
     """Compact if the window is nearly full. False means that trying again in this run would not help."""
-    if not agent.settings.get("compaction.enabled", True) or context_usage(agent).tokens <= compaction.token_limit(
-        agent
-    ):
+    limit = compaction.token_limit(agent)
+    if not agent.settings.get("compaction.enabled", True) or context_usage(agent).tokens <= limit:
         return True
     try:
         if compaction.can_help(agent):
             result = await compaction.compact(agent, "threshold")
-            if result.estimated_tokens_after <= compaction.token_limit(agent):
+            if result.estimated_tokens_after <= limit:
                 return True
         agent.warn(compaction.too_large(agent))
     except SaveError:

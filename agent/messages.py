@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -53,9 +54,6 @@ class Cost(Struct, frozen=True, rename="camel"):
     cache_write: float = 0
     total: float = 0
 
-    def __add__(self, other: "Cost") -> "Cost":
-        return Cost(*(getattr(self, name) + getattr(other, name) for name in self.__struct_fields__))
-
 
 class Usage(Struct, frozen=True, rename="camel"):
     """Tokens. `input` leaves out cached ones, and `output` includes `reasoning`."""
@@ -69,7 +67,14 @@ class Usage(Struct, frozen=True, rename="camel"):
     cost: Cost = Cost()
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(getattr(self, name) + getattr(other, name) for name in self.__struct_fields__))
+        return Usage.total([self, other])
+
+    @staticmethod
+    def total(parts: Sequence["Usage"]) -> "Usage":
+        costs = [part.cost for part in parts]
+        cost = Cost(*(sum(map(attrgetter(name), costs)) for name in Cost.__struct_fields__))
+        counts = {name: sum(map(attrgetter(name), parts)) for name in Usage.__struct_fields__ if name != "cost"}
+        return Usage(**counts, cost=cost)
 
 
 class _Message(Record, frozen=True, tag_field="role", kw_only=True):

@@ -3,8 +3,9 @@
 from contextlib import suppress
 
 from iosm.agent.errors import UserError
+from iosm.agent.events import StateChanged
 from iosm.agent.messages import AssistantMessage
-from iosm.agent.providers.model import THINKING_LEVELS
+from iosm.agent.providers.model import THINKING_LEVELS, Model, ThinkingLevel
 from iosm.agent.runtime import Agent
 from iosm.agent.session.entries import MessageEntry, ModelChange, ThinkingLevelChange
 
@@ -32,23 +33,38 @@ async def refresh_models(agent: Agent) -> None:
     await agent.catalog.refresh()
     if agent.model is None:
         await _choose(agent)
+        agent.publish(StateChanged())
     elif fresh := agent.catalog.find(agent.model.provider, agent.model.id):
         await agent.set_model(fresh, "restore")
 
 
 async def _choose(agent: Agent) -> None:
     options, catalog, level = agent.options, agent.catalog, None
-    default = agent.settings.get("defaultThinkingLevel", "medium").lower()
-    agent.wanted_thinking = next((each for each in THINKING_LEVELS if each == default), "medium")
     if options.model:
         agent.model, level = catalog.resolve(options.model, options.provider)
     else:
         usual, choices = catalog.default(), agent.scoped_models()
-        if options.provider and not (choices := [m for m in catalog.available() if m.provider == options.provider]):
+        provider = (options.provider or "").lower()
+        if provider and not (choices := [model for model in catalog.available() if model.provider.lower() == provider]):
             raise UserError(f"{options.provider} has no model that is ready. See iosm --list-models, or /login.")
         agent.model = usual if usual in choices or not choices else choices[0]
+    default = _level(agent, agent.settings.get("defaultThinkingLevel", "medium"))
+    agent.wanted_thinking = (agent.model and usual_thinking(agent, agent.model)) or default or "medium"
     await restore_model(agent, thinking_only=bool(options.model or options.provider))
     agent.wanted_thinking = options.thinking or level or agent.wanted_thinking
+
+
+def usual_thinking(agent: Agent, model: Model) -> ThinkingLevel | None:
+    """The level that the settings give this model."""
+    name = agent.settings.get("modelThinkingLevels", dict[str, object]()).get(model.reference)
+    return None if name is None else _level(agent, str(name))
+
+
+def _level(agent: Agent, name: str) -> ThinkingLevel | None:
+    level = next((each for each in THINKING_LEVELS if each == name.strip().lower()), None)
+    if level is None:
+        agent.warn(f"The thinking level {name!r} in settings.json is not one of {', '.join(THINKING_LEVELS)}")
+    return level
 
 
 async def restore_model(agent: Agent, *, thinking_only: bool = False) -> None:

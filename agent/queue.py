@@ -19,7 +19,9 @@ class Queue:
         self._waiting: dict[Delivery, list[Message]] = {"steer": [], "followUp": [], "aside": []}
 
     def mode(self, delivery: Delivery) -> str:
-        return self._settings.get(MODE_SETTINGS[delivery], "one-at-a-time") if delivery in MODE_SETTINGS else "all"
+        if delivery not in MODE_SETTINGS:
+            return "all"
+        return self._settings.get(MODE_SETTINGS[delivery], "one-at-a-time").lower()
 
     def __len__(self) -> int:
         """How many would cause another turn."""

@@ -17,4 +17,4 @@ def retry_delay(settings: Settings, error: ProviderError, attempt: int) -> float
     if error.retry_after is not None:
         return error.retry_after if error.retry_after <= MAX_SERVER_DELAY_SECONDS else None
     backoff: float = settings.get("retry.baseDelayMs", 2000.0) * 2 ** min(attempt - 1, 30)
-    return min(backoff, settings.get("retry.maxAgentDelayMs", 60_000.0)) / 1000
+    return max(0, min(backoff, settings.get("retry.maxAgentDelayMs", 60_000.0))) / 1000

@@ -20,6 +20,10 @@ class Aborted(UserError):
     pass
 
 
+class Busy(UserError):
+    """It cannot be done during this run."""
+
+
 class Runner:
     """`serve` does the work in a task of its own, so that it outlives whoever asked for it."""
 
@@ -33,6 +37,7 @@ class Runner:
         self._work: Work | None = None
         self._deferred: Work | None = None
         self._scope: anyio.CancelScope | None = None
+        self._settling: set[object] = set()  # the scopes of work whose `on_settled` has not returned
         self._started = anyio.Event()
         self._idle = anyio.Event()
         self._idle.set()
@@ -59,7 +64,8 @@ class Runner:
             self._scope.cancel()
 
     async def wait_idle(self) -> None:
-        while not self._idle.is_set():
+        """`on_settled` does not wait for itself."""
+        while not self._idle.is_set() and (self.busy or _inside.get() not in self._settling):
             await self._idle.wait()
 
     async def exclusively(self, work: Callable[[], Awaitable[T]]) -> T:
@@ -71,6 +77,7 @@ class Runner:
         async def attempt() -> None:
             nonlocal failure
             try:
+                await anyio.lowlevel.checkpoint_if_cancelled()
                 results.append(await work())
             except Exception as error:
                 failure = error
@@ -89,7 +96,7 @@ class Runner:
     def defer(self, name: str, work: Work, *, replaceable: bool = False) -> None:
         """One action may wait for the run to settle."""
         if self.pending and not (replaceable and self.pending == name and self._deferred):
-            raise UserError(f"{self.pending} is already waiting for this run to end")
+            raise Busy(f"{self.pending} is already waiting for this run to end")
         if self.chained >= MAX_CHAINED:
             raise UserError(f"{MAX_CHAINED} transitions in a row is the limit. Wait for the user.")
         self.pending, self._deferred = name, work
@@ -117,10 +124,14 @@ class Runner:
                 self.failed = True
                 self._notify(describe(error), "error")
         self._scope = self._work = self._deferred = self.pending = None
-        if self.on_settled:
-            await self.on_settled(scope.cancel_called)
-        if not self.busy:
-            self._idle.set()
+        self._settling.add(scope)
+        try:
+            if self.on_settled:
+                await self.on_settled(scope.cancel_called)
+        finally:
+            self._settling.remove(scope)
+            if not self.busy:
+                self._idle.set()
 
     async def _run_deferred(self) -> None:
         work, self._deferred = self._deferred, None

@@ -100,6 +100,8 @@ class Agent:
 
     def use_session(self, session: Session) -> None:
         self.session, session.redact = session, self.catalog.redact
+        if self.options.no_session:
+            session.path = None
         self.run_prompt = self.last_prefix = None
         self.report_problems()
 
@@ -112,17 +114,18 @@ class Agent:
         self.report_problems()
         return saved
 
-    def save(self, message: Message) -> None:
-        if isinstance(message, CustomMessage):
-            self.append(CustomMessageEntry(message.custom_type, message.content, message.display, message.details))
-        else:
-            self.append(MessageEntry(message))
+    def save(self, message: Message) -> Entry:
+        if not isinstance(message, CustomMessage):
+            return self.append(MessageEntry(message))
+        return self.append(CustomMessageEntry(message.custom_type, message.content, message.display, message.details))
 
-    async def record(self, message: Message) -> None:
-        """Save first, then tell."""
-        self.save(message)
-        await self.emit(events.MessageStart(message))
-        await self.emit(events.MessageEnd(message))
+    async def announce(self, message: Message) -> None:
+        """For a message that is saved. A mode that has seen a message start always sees it end."""
+        try:
+            await self.emit(events.MessageStart(message))
+        finally:
+            self.publish(events.MessageEnd(message))
+        await self.hooks.answers(events.MessageEnd(message))
 
     def require_model(self) -> Model:
         if self.model is None:

@@ -7,11 +7,13 @@ from typing import Any, Literal, TypeVar, cast
 
 from iosm.agent.errors import ConfigError
 from iosm.agent.files import read_json, update_json
+from iosm.agent.packages.layout import entry_named
 from iosm.agent.places import Places
 
 T = TypeVar("T")
 Layer = Literal["user", "project", "session"]
 
+FILE = "settings.json"
 USER_ONLY = {"defaultProjectTrust", "httpProxy", "permissionLevel", "permissionMode", "permissionConfig"}
 KINDS = {
     dict: "an object",
@@ -27,7 +29,8 @@ class Settings:
     """Keys are dotted, as in `compaction.enabled`. Problems go to `warn`, once each."""
 
     def __init__(self, places: Places, *, trusted: bool, warn: Callable[[str], None]) -> None:
-        self.paths = {"user": places.agent_dir / "settings.json", "project": places.project_dir / "settings.json"}
+        folders = {"user": places.agent_dir, "project": places.project_dir}
+        self.paths = {layer: entry_named(folder, FILE) or folder / FILE for layer, folder in folders.items()}
         self.trusted = trusted
         self._warn = warn
         self._warned: set[str] = set()
@@ -37,8 +40,7 @@ class Settings:
     def reload(self) -> None:
         self._warned.clear()
         self._layers["user"] = self._read("user")
-        project = self._read("project") if self.trusted else {}
-        self._layers["project"] = {key: value for key, value in project.items() if key not in USER_ONLY}
+        self._layers["project"] = self._read("project") if self.trusted else {}
 
     def changed_on_disk(self) -> list[Path]:
         """The files that `reload` would take something new from."""
@@ -51,10 +53,7 @@ class Settings:
         """The value, which has the type of `default` unless that is None. Objects merge across layers."""
         found: list[Any] = []
         for name in (layer,) if layer else self._layers:
-            value: Any = self._layers[name]
-            for part in key.split("."):
-                value = value.get(part) if isinstance(value, dict) else None
-            if value is None:
+            if (value := self._find(name, key)) is None:
                 continue
             if default is None or type(value) is type(default) or (type(value), type(default)) == (int, float):
                 found.append(value)
@@ -72,6 +71,20 @@ class Settings:
             _assign(self._layers["session"], key, None)
         _assign(self._layers[layer], key, value)
 
+    def _find(self, layer: Layer, key: str) -> Any:
+        value: Any = self._layers[layer]
+        parts = key.split(".")
+        if layer == "project" and parts[0] in USER_ONLY:
+            return None
+        for depth, part in enumerate(parts):
+            if not isinstance(value, dict):
+                where = self.paths.get(layer, "settings")
+                self._complain(f"{where}: {'.'.join(parts[:depth])} must be an object, not {value!r}")
+                return None
+            if (value := value.get(_spelling(value, part))) is None:
+                return self._layers[layer].get(key) if len(parts) > 1 else None  # written with its dots
+        return value
+
     def _read(self, layer: Layer) -> dict[str, Any]:
         try:
             return read_json(self.paths[layer])
@@ -85,12 +98,21 @@ class Settings:
             self._warn(problem)
 
 
+def _spelling(data: dict[str, Any], name: str) -> str:
+    """`name` in the letter case that the file has it in."""
+    return name if name in data else next((key for key in data if key.lower() == name.lower()), name)
+
+
 def _assign(data: dict[str, Any], key: str, value: object) -> None:
     *parents, last = key.split(".")
-    for part in parents:
+    if parents:
+        data.pop(key, None)
+    for name in parents:
+        part = _spelling(data, name)
         if not isinstance(data.get(part), dict):
             data[part] = {}
         data = data[part]
+    last = _spelling(data, last)
     if value is None:
         data.pop(last, None)
     else:

@@ -7,7 +7,7 @@ from typing import Any, get_type_hints
 
 import msgspec
 
-from iosm.agent.errors import UserError
+from iosm.agent.errors import InvalidArguments
 
 
 def camel(name: str) -> str:
@@ -52,7 +52,7 @@ class Signature:
         try:
             parsed = msgspec.convert(named, self._struct, strict=False)
         except msgspec.ValidationError as error:
-            raise UserError(f"Invalid arguments: {error}") from None
+            raise InvalidArguments(f"Invalid arguments: {error}") from None
         return msgspec.structs.asdict(parsed)
 
 

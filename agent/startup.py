@@ -25,7 +25,7 @@ def decided_trust(options: Options) -> bool | None:
     except ConfigError:
         return None  # saving the answer reports the broken file
     default = Settings(places, trusted=False, warn=lambda _: None).get("defaultProjectTrust", "ask")
-    return {"always": True, "never": False}.get(default)
+    return {"always": True, "never": False}.get(default.lower())
 
 
 def build_agent(options: Options, tasks: TaskGroup, *, trusted: bool) -> Agent:
@@ -52,7 +52,4 @@ def _first_session(agent: Agent) -> Session:
         return source.copy_branch(source.leaf_id, cwd, agent.session_folder)
     found = agent.folders.resolve(options.session) if options.session else None
     found = found or (agent.folders.latest() if options.continue_latest else None)
-    session = Session.open(found, cwd) if found else Session.new(cwd, agent.session_folder)
-    if options.no_session:
-        session.path = None
-    return session
+    return Session.open(found, cwd) if found else Session.new(cwd, agent.session_folder)

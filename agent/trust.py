@@ -1,5 +1,6 @@
 """Whether a project's own settings and code may be used. The decision is kept outside the project."""
 
+import os
 from pathlib import Path
 
 from iosm.agent.files import read_json, update_json
@@ -21,7 +22,8 @@ def needs_trust(places: Places) -> bool:
 
 def saved_trust(places: Places) -> bool | None:
     """The decision for this folder or its nearest parent that has one."""
-    decisions = read_json(places.agent_dir / "trust.json")
+    saved = read_json(places.agent_dir / "trust.json")
+    decisions = {os.path.normpath(os.path.expanduser(folder)): answer for folder, answer in saved.items()} | saved
     real = places.cwd.resolve()
     for folder in (real, *real.parents):
         if isinstance(decision := decisions.get(str(folder)), bool):

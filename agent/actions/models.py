@@ -2,6 +2,7 @@
 
 from iosm.agent.actions.registry import Result, action
 from iosm.agent.errors import UserError
+from iosm.agent.model_choice import usual_thinking
 from iosm.agent.providers.model import Model, ThinkingLevel
 from iosm.agent.runtime import Agent
 
@@ -17,8 +18,7 @@ async def set_model(
     """Choose the model."""
     model, level = agent.catalog.resolve(model_id, provider)
     await agent.set_model(model)
-    usual = agent.settings.get("modelThinkingLevels", dict[str, ThinkingLevel]())
-    if level := thinking_level or level or usual.get(model.reference):
+    if level := thinking_level or level or usual_thinking(agent, model):
         agent.set_thinking(level)
     if save:
         agent.settings.set("defaultProvider", model.provider)

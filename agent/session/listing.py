@@ -1,13 +1,15 @@
 """Where sessions are kept, and finding one again."""
 
+import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from iosm.agent.errors import UserError
 from iosm.agent.messages import AssistantMessage, Record, UserMessage, text_of
 from iosm.agent.session.entries import MessageEntry, SessionInfo
-from iosm.agent.session.reading import read_session
+from iosm.agent.session.reading import parse_entry, read_lines, read_session
 
 MAX_NAME_BYTES = 240  # a folder's name; file systems allow 255
 
@@ -46,15 +48,21 @@ class SessionFolders:
         return sorted(filter(Path.is_file, found), key=lambda path: path.stat().st_mtime, reverse=True)
 
     def is_local(self, summary: SessionSummary) -> bool:
-        """Different directories can flatten to one folder name, and a chosen folder is shared."""
-        return summary.cwd in (str(self.cwd), "") or not (self.chosen or Path(summary.cwd).is_dir())
+        return self._is_here(summary.cwd)
 
     def latest(self) -> Path | None:
-        return next((path for path in self.files() if (found := summarise(path)) and self.is_local(found)), None)
+        """This directory's newest session with something in it. Only the start of each file is read."""
+        for path in self.files():
+            with suppress(UserError, OSError):
+                header, lines = read_lines(path) or (None, ())
+                worth_resuming = (isinstance(parse_entry(line), MessageEntry | SessionInfo) for line in lines)
+                if header and self._is_here(header.cwd) and any(worth_resuming):
+                    return path
+        return None
 
     def resolve(self, reference: str) -> Path:
         """A path, or an id or the start of one."""
-        path = self.cwd / Path(reference).expanduser()
+        path = self.cwd / os.path.expanduser(reference)
         if "/" in reference or path.suffix.lower() == ".jsonl" or path.is_file():
             return path
         for everywhere in (False, True):
@@ -66,6 +74,10 @@ class SessionFolders:
             if found:
                 return found[0]
         raise UserError(f"No session has the id {reference}. Run iosm --resume to pick one.")
+
+    def _is_here(self, cwd: str) -> bool:
+        """Different directories can flatten to one folder name, and a chosen folder is shared."""
+        return cwd in (str(self.cwd), "") or not (self.chosen or os.path.isdir(cwd))
 
 
 def summarise(path: Path) -> SessionSummary | None:

@@ -1,7 +1,10 @@
 """A session file's lines as entries. A damaged line loses only itself."""
 
+import gc
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -9,12 +12,15 @@ import msgspec
 from msgspec.structs import replace
 
 from iosm.agent.errors import UserError
-from iosm.agent.messages import StopReason, well_formed
+from iosm.agent.messages import Message, StopReason, Usage, well_formed
 from iosm.agent.session.entries import VERSION, CompactionEntry, Entry, Header, KnownEntry, OtherEntry
 
 MAX_FILE_BYTES = 2 << 30
 BOM = b"\xef\xbb\xbf"
 BLOCK_TYPES = ("text", "image", "thinking", "toolCall")
+ROLES = [kind.__struct_config__.tag for kind in get_args(Message)]
+TYPES = [kind.__struct_config__.tag for kind in get_args(KnownEntry)]
+LINES_TO_RECOGNISE = 20
 
 _decoder = msgspec.json.Decoder(KnownEntry)
 
@@ -27,15 +33,17 @@ class Contents(NamedTuple):
 
 def parse_object(line: bytes) -> dict[str, Any] | None:
     """The standard parser takes the lone surrogates that JavaScript writes, and msgspec does not."""
+    with suppress(ValueError, RecursionError):
+        return msgspec.json.decode(line, type=dict[str, Any])
     try:
-        value = json.loads(line.strip(b"\0").decode(errors="replace"))
+        value = well_formed(json.loads(line.removeprefix(BOM).strip(b"\0").decode(errors="replace")))
     except (ValueError, RecursionError):
         return None
-    return well_formed(value) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else None
 
 
 def parse_header(line: bytes, path: Path) -> Header:
-    data = parse_object(line.removeprefix(BOM)) or {}
+    data = parse_object(line) or {}
     try:
         header = msgspec.convert(data, Header) if data.get("type") == "session" else None
     except msgspec.ValidationError:
@@ -49,6 +57,8 @@ def parse_header(line: bytes, path: Path) -> Header:
 
 def read_lines(path: Path) -> tuple[Header, Iterator[bytes]] | None:
     """The header and the other lines, brought up to the present version. None for a blank file."""
+    if not path.is_file():
+        raise UserError(f"{path} is not a session file")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise UserError(f"{path} is over the session limit of {MAX_FILE_BYTES >> 30} GiB")
     lines = _lines_of(path)
@@ -58,28 +68,45 @@ def read_lines(path: Path) -> tuple[Header, Iterator[bytes]] | None:
     try:
         header = parse_header(first, path)
     except UserError:
-        if parse_object(first.removeprefix(BOM)) is not None or not _looks_like_entries(path):
+        if parse_object(first) is not None or not _looks_like_entries(path):
             raise
         header = Header(version=VERSION, id=path.stem.rpartition("_")[2])  # only the header is damaged
     return header, lines if header.version == VERSION else _upgraded(lines, header.version)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Entries hold no cycles, and searching them for some takes longer than reading them."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def read_session(path: Path) -> Contents | None:
     if (found := read_lines(path)) is None:
         return None
     header, lines = found
     entries: dict[str, Entry] = {}
-    damaged = [] if header.timestamp or header.cwd or header.version < VERSION else [1]
+    opening = next((at, line) for at, line in enumerate(_lines_of(path), 1) if line.removeprefix(BOM).strip())
+    damaged = [] if parse_object(opening[1]) else [opening[0]]
     heirs: dict[str, str] = {}  # a lost entry's id, and that of its child
     last: str | None = None
-    for number, line in enumerate(lines, 2):
-        if not line.strip():
+    for number, line in enumerate(lines, opening[0] + 1):
+        if line.isspace():
             continue
         entry = parse_entry(line)
         if entry is None or not entry.id or entry.id in entries:
             damaged.append(number)
             continue
+        if type(entry) is OtherEntry and _is_known(line):
+            damaged.append(number)
         if entry.parent_id is not None and entry.parent_id not in entries:
+            damaged = damaged or [number]  # a line before this one is gone altogether
             heirs[entry.parent_id] = entry.id
             entry = replace(entry, parent_id=last)
         if heirs and isinstance(entry, CompactionEntry) and entry.first_kept_entry_id in heirs:
@@ -97,6 +124,13 @@ def parse_entry(line: bytes) -> Entry | None:
     return entry
 
 
+def _is_known(line: bytes) -> bool:
+    """Whether iosm should have understood it."""
+    data = parse_object(line) or {}
+    message = data.get("message")
+    return message.get("role") in ROLES if isinstance(message, dict) else data.get("type") in TYPES
+
+
 def _convert(data: dict[str, Any]) -> Entry | None:
     """Blocks and stop reasons from a later writer are passed over, so that the rest of the message still counts."""
     if isinstance(message := data.get("message"), dict):
@@ -106,6 +140,10 @@ def _convert(data: dict[str, Any]) -> Entry | None:
             message.pop("stopReason", None)
         if not isinstance(message.get("timestamp"), int):
             message["timestamp"] = 0
+        try:
+            msgspec.convert(message.get("usage"), Usage)
+        except msgspec.ValidationError:
+            message.pop("usage", None)
     for kind in (KnownEntry, OtherEntry):
         try:
             entry: Entry = msgspec.convert(data, kind)
@@ -121,7 +159,8 @@ def _lines_of(path: Path) -> Iterator[bytes]:
 
 
 def _looks_like_entries(path: Path) -> bool:
-    return any((entry := parse_entry(line)) and entry.id and type(entry) is not OtherEntry for line in _lines_of(path))
+    entries = map(parse_entry, islice(_lines_of(path), LINES_TO_RECOGNISE))
+    return any(entry and entry.id and type(entry) is not OtherEntry for entry in entries)
 
 
 def _upgraded(lines: Iterator[bytes], version: int) -> Iterator[bytes]:

@@ -25,7 +25,9 @@ from iosm.agent.session.entries import (
     ThinkingLevelChange,
 )
 from iosm.agent.session.reading import parse_object, read_lines, read_session
+from iosm.agent.session.secrets import without_secrets
 from iosm.agent.session.writing import append_lines, upgrade_file
+from iosm.agent.signature import camel
 
 E = TypeVar("E", bound=Entry)
 
@@ -58,7 +60,8 @@ class Session:
         self._by_id: dict[str, Entry] = {}
         self._branch: list[Entry] = []
         self._unsaved = b""
-        self._size: int | None = None
+        self._size = 0  # of the file, as this process last saw it
+        self._shared = False
         self._usage, self._counted = Usage(), 0
         for entry in entries:
             self._add(entry)
@@ -78,6 +81,7 @@ class Session:
         if contents is None:
             return cls(cls.new(cwd, None).header, path)
         session = cls(contents.header, path, contents.entries)
+        session._size = path.stat().st_size
         if lost := contents.damaged:
             numbers = ", ".join(map(str, lost[:10])) + (f" and {len(lost) - 10} more" if len(lost) > 10 else "")
             session.problems.append(f"{path} is damaged at line {numbers}. Everything else was loaded.")
@@ -90,10 +94,9 @@ class Session:
     @property
     def usage(self) -> Usage:
         """Everything spent, on every branch."""
-        for entry in self.entries[self._counted :]:
-            if spent := getattr(entry.message if isinstance(entry, MessageEntry) else entry, "usage", None):
-                self._usage += spent
-        self._counted = len(self.entries)
+        if new := self.entries[self._counted :]:
+            spent = (getattr(each.message if isinstance(each, MessageEntry) else each, "usage", None) for each in new)
+            self._usage, self._counted = Usage.total([self._usage, *filter(None, spent)]), len(self.entries)
         return self._usage
 
     def get(self, entry_id: str) -> Entry:
@@ -145,8 +148,10 @@ class Session:
             line = _line(entry)
         except UnicodeEncodeError:
             line = _line(well_formed(msgspec.to_builtins(entry, enc_hook=str)))
-        entry = msgspec.json.decode(line, type=type(entry))  # exactly what a resume will read, and shared with nobody
-        self._save(line, now=not isinstance(entry, ModelChange | ThinkingLevelChange) or bool(self._size))
+        entry = msgspec.json.decode(line, type=type(entry))  # plain JSON data, and shared with nobody
+        if self.path:
+            worth_a_file = not isinstance(entry, ModelChange | ThinkingLevelChange)
+            self._save(_line(self._stored(entry)), now=worth_a_file or bool(self._size))
         self._add(entry)
         return entry
 
@@ -155,7 +160,9 @@ class Session:
         made = Session.new(cwd, folder, parent=str(self.path) if self.path else None)
         made.redact = self.redact
         found = read_lines(self.path) if self.path and self.path.exists() else None
-        raw = {str(data.get("id")): data for line in (found[1] if found else ()) if (data := parse_object(line))}
+        raw: dict[str, bytes] = {}
+        for line in found[1] if found else ():
+            raw.setdefault(str((parse_object(line) or {}).get("id")), line)
         lines: list[bytes] = []
         renamed: dict[str, str] = {}
         for entry in reversed(path := self.path_to(entry_id)):  # a compaction may keep from a label, which is left out
@@ -166,30 +173,32 @@ class Session:
             changes: dict[str, Any] = {"parent_id": made.leaf_id}
             if kept := getattr(entry, "first_kept_entry_id", None):
                 changes["first_kept_entry_id"] = renamed.get(kept, kept)
-            made._add(entry := replace(entry, **changes))
-            ours = msgspec.to_builtins(entry)
-            links = {key: ours[key] for key in ("parentId", "firstKeptEntryId") if key in ours}
-            lines.append(_line(raw.get(entry.id, ours) | links))
+            made._add(copy := replace(entry, **changes))
+            stored = parse_object(raw.get(entry.id, b"")) or self._stored(copy)
+            lines.append(_line(stored | {camel(name): value for name, value in changes.items()}))
         made._save(b"".join(lines), now=bool(made.messages()))
         for target, label in self.labels.items():
             if target in made._by_id:
                 made.append(LabelEntry(target, label))
         return made
 
+    def _stored(self, entry: Entry) -> dict[str, Any]:
+        stored: dict[str, Any] = without_secrets(msgspec.to_builtins(entry), self.redact)
+        return stored
+
     def _save(self, lines: bytes, *, now: bool) -> None:
         if self.path is None or not now:
             self._unsaved += lines * bool(self.path)
             return
+        if self._size and not self.path.exists():  # deleted while in use
+            self._unsaved, self._size = b"".join(_line(self._stored(entry)) for entry in self.entries), 0
         if self.header.version < VERSION:
-            upgrade_file(self.path)
+            self._size = upgrade_file(self.path)
             self.header = replace(self.header, version=VERSION)
-        before, after = append_lines(
-            self.path, _line(self.header), self.redact((self._unsaved + lines).decode()).encode()
-        )
-        if self._size not in (None, before):
-            self.problems.append(
-                "Another program also wrote to this session. Its entries are on a branch of their own."
-            )
+        before, after = append_lines(self.path, _line(self.header), self._unsaved + lines)
+        if self._size not in (0, before) and not self._shared:
+            self._shared = True
+            self.problems.append("Another program also wrote to this session. Its entries are on their own branch.")
         self._unsaved, self._size = b"", after
 
     def _add(self, entry: Entry) -> None:

@@ -37,13 +37,14 @@ def append_lines(path: Path, header: bytes, lines: bytes) -> tuple[int, int]:
         return size, size + len(lines)
 
 
-def upgrade_file(path: Path) -> None:
-    """Rewrite an older file in the present version, with its unknown keys and damaged lines."""
+def upgrade_file(path: Path) -> int:
+    """Rewrite an older file in the present version, with its unknown keys and damaged lines. Returns its size."""
     with _locked(path):
         if (found := read_lines(path)) and found[0].version < VERSION:
             first = path.read_bytes().removeprefix(BOM).lstrip().partition(b"\n")[0]
             header = (parse_object(first) or {}) | {"version": VERSION}
             write_atomic(path, msgspec.json.encode(header) + b"\n" + b"".join(found[1]))
+        return path.stat().st_size
 
 
 @contextmanager

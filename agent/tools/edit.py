@@ -10,7 +10,7 @@ from typing import Any
 import anyio
 import msgspec
 
-from iosm.agent.errors import UserError, describe
+from iosm.agent.errors import InvalidArguments, UserError, describe
 from iosm.agent.messages import well_formed
 from iosm.agent.tools.diff import diff_details
 from iosm.agent.tools.disk import read_file
@@ -37,9 +37,9 @@ def edits_of(arguments: dict[str, Any]) -> list[Edit]:
             listed = [*listed, single]
         edits = msgspec.convert(well_formed(listed), list[Edit])
     except (ValueError, msgspec.ValidationError) as error:
-        raise UserError(f"Invalid arguments: edits must be a list of {{oldText, newText}}. {error}") from None
+        raise InvalidArguments(f"Invalid arguments: edits must be a list of {{oldText, newText}}. {error}") from None
     if not edits:
-        raise UserError("Invalid arguments: edits must hold at least one {oldText, newText}")
+        raise InvalidArguments("Invalid arguments: edits must hold at least one {oldText, newText}")
     return edits
 
 
