@@ -22,7 +22,7 @@ class State(msgspec.Struct, kw_only=True, rename="camel"):
             return None
 
     def save(self) -> Any:
-        return msgspec.json.decode(msgspec.json.encode(self))
+        return msgspec.json.decode(msgspec.json.encode(self, order="deterministic"))
 
     def add_score(self, points: int) -> None:
         self.score += points

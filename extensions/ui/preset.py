@@ -1,5 +1,8 @@
 """Named sets of model, thinking level, tools and instructions, from presets.json."""
 
+from itertools import pairwise
+from pathlib import Path
+
 import msgspec
 
 from iosm.api import (
@@ -18,6 +21,7 @@ from iosm.api import (
 
 STATE = "preset-state"
 NONE = "(none)"
+PROJECT_FILE = Path(".iosm", "presets.json")
 
 
 class Preset(msgspec.Struct, rename="camel"):
@@ -28,10 +32,8 @@ class Preset(msgspec.Struct, rename="camel"):
     instructions: str = ""
 
 
-async def read_presets(ctx: Context) -> dict[str, Preset]:
-    paths, project = [ctx.agent_dir / "presets.json"], ctx.cwd / ".iosm" / "presets.json"
-    if project.exists() and await ctx.ask_trust("Its presets can choose the model, the tools and instructions."):
-        paths.append(project)
+def read_presets(ctx: Context) -> dict[str, Preset]:
+    paths = [ctx.agent_dir / "presets.json", *([ctx.cwd / PROJECT_FILE] if ctx.trusted else [])]
     presets = {}
     for path in paths:
         for name, fields in read_json(path).items():
@@ -49,23 +51,25 @@ class Presets:
         self._earlier_tools: list[str] | None = None  # those that were active before any preset chose its own
         self.names: list[str] = []  # as last read
 
-    async def _read(self) -> dict[str, Preset]:
-        presets = {NONE: Preset()} | await read_presets(self._ctx)
+    def _read(self) -> dict[str, Preset]:
+        presets = {NONE: Preset()} | read_presets(self._ctx)
         self.names = list(presets)
         return presets
 
     async def start(self, event: SessionStart, ctx: Context) -> None:
+        if (ctx.cwd / PROJECT_FILE).exists():
+            await ctx.ask_trust("Its presets can choose the model, the tools and instructions.")
         if event.reason == "reload":
             self._earlier_tools = (ctx.session.saved(STATE) or {}).get("earlierTools")
         if event.reason == "startup" and (name := self._api.get_flag("preset")):
             await self.use(str(name))
         else:
-            await self._read()
+            self._read()
 
-    async def restore(self, event: BranchChanged, ctx: Context) -> None:
+    def restore(self, event: BranchChanged, ctx: Context) -> None:
         """The session keeps the model and the thinking level by itself."""
         if name := (ctx.session.saved(STATE) or {}).get("name"):
-            presets = await self._read()
+            presets = self._read()
             self._show(name if name in presets else NONE, presets.get(name, Preset()))
 
     def instruct(self, event: BeforeAgentStart, ctx: Context) -> RunChanges | None:
@@ -76,7 +80,7 @@ class Presets:
         """Switch to a preset of model, tools and instructions."""
         name: str | None = args.strip()
         if not name:
-            if len(names := list(await self._read())) == 1:
+            if len(names := list(self._read())) == 1:
                 raise UserError(f"There are no presets. Define some in {shorten(ctx.agent_dir / 'presets.json')}.")
             name = await ctx.ui.select("Preset", names, selected=names.index(self._name) if self._name in names else 0)
         if name:
@@ -84,11 +88,10 @@ class Presets:
 
     async def cycle(self, ctx: Context) -> None:
         """Switch to the next preset."""
-        names = list(await self._read())
-        await self.use(dict(zip(names, names[1:], strict=False)).get(self._name, NONE))
+        await self.use(dict(pairwise(self._read())).get(self._name, NONE))
 
     async def use(self, name: str) -> None:
-        presets = await self._read()
+        presets = self._read()
         name = name if name in presets else next((each for each in presets if each.lower() == name.lower()), name)
         if not (preset := presets.get(name)):
             raise UserError(f"There is no preset {name}. The choices are {', '.join(presets)}.")

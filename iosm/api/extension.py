@@ -17,6 +17,7 @@ from iosm.agent.messages import Content, CustomMessage, UserMessage
 from iosm.agent.providers.model import Model, ThinkingLevel
 from iosm.agent.providers.provider import Provider
 from iosm.agent.registry import Undo
+from iosm.agent.runner import Aborted
 from iosm.agent.session.entries import CustomEntry
 from iosm.agent.submit import submit
 from iosm.agent.tools.tool import Level, Tool, ToolContext, ToolResult, tool_from
@@ -156,7 +157,11 @@ class ExtensionAPI:
 
         def add(handler: CommandHandler) -> CommandHandler:
             async def run(args: str) -> None:
-                await self._scope.run(f"/{name}", handler, args, Context(self._services, self._scope, asked=True))
+                try:
+                    await self._scope.run(f"/{name}", handler, args, Context(self._services, self._scope, asked=True))
+                except Aborted:
+                    if not self._scope.closed:  # a command that reloads ends with its own extension, as it meant to
+                        raise
 
             words = description or _summary(handler)
             command = Command(name, words, "extension", run, self._scope.path, self.name, suggest, user_only)
@@ -178,7 +183,7 @@ class ExtensionAPI:
 
     def register_flag(self, name: str, description: str = "", *, default: str | bool | None = False) -> None:
         """Add `--name`. It is a switch if `default` is a bool, and otherwise takes a value."""
-        flag = Flag(name.removeprefix("--"), description, default)
+        flag = Flag(name.removeprefix("--"), description, default, self.name)
         self._scope.register(lambda: self._services.flags.add(flag.name, flag))
 
     def get_flag(self, name: str) -> str | bool | None:

@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-HEADING = re.compile(r"^[#* \t]*Plan\**:\**[ \t]*$", re.IGNORECASE | re.MULTILINE)
+HEADING = re.compile(r"^[#* \t]*Plan\**:\**\s*$", re.IGNORECASE | re.MULTILINE)
 NUMBERED = re.compile(r"^[ \t]*\d+[.)][ \t]+(.+)", re.MULTILINE)
 MARKUP = re.compile(r"\*{1,2}([^*]+)\*{1,2}|`([^`]+)`")
 STOCK_VERB = re.compile(
