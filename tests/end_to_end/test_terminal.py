@@ -120,8 +120,8 @@ def test_stray_output_exits_and_threads_of_an_extension_do_no_harm(product):
         def setup(api):
             @api.register_command("go")
             def go(args, ctx):
-                print("str" + "ay")
-                os.system("echo str''ay >&2")
+                print("noise")
+                os.system("echo noise >&2")
                 asyncio.get_running_loop().create_task(leave())
                 threading.Thread(target=threading.Event().wait).start()
                 input()
@@ -133,8 +133,8 @@ def test_stray_output_exits_and_threads_of_an_extension_do_no_harm(product):
         screen.until("finished")
         screen.send("\x04")
         assert screen.wait() == 0
-    assert b"stray" not in screen.output
-    assert (product.agent_dir / "iosm.log").read_text().count("stray") == 2
+    assert b"noise" not in screen.output
+    assert (product.agent_dir / "iosm.log").read_text().count("noise") == 2
 
 
 def test_an_external_editor_gets_the_terminal_and_gives_it_back(product, monkeypatch):

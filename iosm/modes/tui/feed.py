@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from iosm.agent import events
 from iosm.agent.messages import CustomMessage
+from iosm.agent.providers.reply import Delta
 from iosm.agent.session.context import message_of, transcript
 from iosm.agent.tools.tool import ToolResult
 from iosm.api.services import Services
@@ -17,6 +18,7 @@ from iosm.widgets.transcript.renderers import Renderable, RenderState
 if TYPE_CHECKING:
     from iosm.modes.tui.app import App
 
+TEXT_SECONDS = 0.05
 NO_MODEL_TIPS = (
     ("enter", "add a key, or find a local model"),
     ("iosm --demo", "watch it work, with no key"),
@@ -48,6 +50,7 @@ class Feed:
         self._app, self._agent = app, app.agent
         self.conversation = Conversation(app.chat.transcript, ExtensionRenderers(app.host.services))
         self._custom_header: Widget | None = None
+        self._deltas: list[Delta] = []
         self._early: list[events.AgentEvent] | None = []  # what was said before the conversation was loaded
         app.agent.subscribe(self._hear)
 
@@ -76,17 +79,29 @@ class Feed:
         self.conversation.load(transcript(self._agent.session.branch()), header=self._header())
 
     def _hear(self, event: events.AgentEvent) -> None:
-        if self._early is None:
+        if isinstance(event, events.MessageUpdate):
+            self._gather(event.assistant_message_event)
+        elif self._early is None:
             self._show(event)
         elif isinstance(event, events.Notice | events.ExtensionError):
             self._early.append(event)
 
+    def _gather(self, delta: Delta) -> None:
+        """Text reads as smoothly at this rate as at a game's, for half the work. The beat is the spinner's too."""
+        if not self._deltas:
+            loop = asyncio.get_running_loop()
+            loop.call_later(-loop.time() % TEXT_SECONDS, self._show_deltas)
+        self._deltas.append(delta)
+
+    def _show_deltas(self) -> None:
+        deltas, self._deltas = self._deltas, []
+        for delta in deltas:
+            self.conversation.stream(delta)
+
     def _show(self, event: events.AgentEvent) -> None:
         conversation = self.conversation
+        self._show_deltas()
         match event:
-            case events.MessageUpdate():
-                conversation.stream(event.assistant_message_event)
-                return  # many a second, and no status depends on it
             case events.ToolExecutionUpdate():
                 conversation.tool_progress(event.tool_call_id, event.partial_result)
             case events.MessageEnd():
