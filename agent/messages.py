@@ -12,8 +12,11 @@ def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
-class Record(Struct, frozen=True, rename="camel", omit_defaults=True):
-    """Plain defaults are left out of the JSON. A field that readers always expect has a factory instead."""
+class Record(Struct, frozen=True, rename="camel", omit_defaults=True, gc=False):
+    """Plain defaults are left out of the JSON. A field that readers always expect has a factory instead.
+
+    Records hold no cycles, so the collector is spared the many that a long session has.
+    """
 
 
 class Text(Record, frozen=True, tag="text"):
@@ -55,7 +58,7 @@ class Cost(Struct, frozen=True, rename="camel"):
     total: float = 0
 
 
-class Usage(Struct, frozen=True, rename="camel"):
+class Usage(Struct, frozen=True, rename="camel", gc=False):
     """Tokens. `input` leaves out cached ones, and `output` includes `reasoning`."""
 
     input: int = 0

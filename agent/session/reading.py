@@ -1,9 +1,8 @@
 """A session file's lines as entries. A damaged line loses only itself."""
 
-import gc
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -74,19 +73,6 @@ def read_lines(path: Path) -> tuple[Header, Iterator[bytes]] | None:
     return header, lines if header.version == VERSION else _upgraded(lines, header.version)
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Entries hold no cycles, and searching them for some takes longer than reading them."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_collector_paused()
 def read_session(path: Path) -> Contents | None:
     if (found := read_lines(path)) is None:
         return None
