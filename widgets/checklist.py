@@ -39,5 +39,5 @@ class Checklist(Browser[T]):
         return "space toggle · " + self.keys(("tui.select.confirm", "apply"), ("tui.select.cancel", leave))
 
     def paint_choice(self, row: Surface, choice: Choice[T], column: int, *, selected: bool) -> None:
-        mark = self.theme.span("success", "● ") if self.is_ticked(choice.value) else self.theme.span("dim", "○ ")
+        mark = self.theme.span("success", "● ") if self.is_ticked(choice.value) else self.theme.span("muted", "○ ")
         choice_row(row, self.theme, [mark, *choice.spans], choice.detail, column + 2, selected=selected)

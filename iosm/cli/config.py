@@ -7,10 +7,11 @@ from functools import partial
 from iosm.agent.errors import UserError
 from iosm.agent.places import Places, shorten
 from iosm.agent.settings import Layer, Settings
+from iosm.agent.tools.output import plain_text
 from iosm.cli.arguments import UsageError
 from iosm.host.descriptions import described
 from iosm.host.inventory import Item, inventory, set_items
-from iosm.modes.headless import complain, plain_text
+from iosm.modes.headless import complain
 
 USAGE = """usage: iosm config [-l] [+NAME | -NAME ...]
 

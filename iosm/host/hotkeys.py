@@ -6,7 +6,6 @@ from typing import NamedTuple
 from iosm.api.services import Services
 from iosm.widgets.keymap import GROUPS, Keymap
 
-TMUX_ADVICE = "In tmux, keys such as shift+enter need `set -g extended-keys on`."
 HEADINGS = {
     "app": "Anywhere",
     "tui.input": "Sending",

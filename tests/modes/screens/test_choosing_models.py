@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -6,6 +7,7 @@ from iosm.agent.providers import local
 from iosm.agent.providers.provider import Provider
 from iosm.testing import launch
 from support.model_server import ModelServer
+from support.pty_program import PtyProgram
 
 
 def saved(folder, name="settings.json"):
@@ -22,18 +24,20 @@ def server(monkeypatch):
         yield server
 
 
-async def test_enter_with_no_model_leads_through_a_key_to_a_saved_default(server, tmp_path):
-    async with launch(agent_dir=tmp_path, offline=False) as app:
-        app._agent.model = None
-        await app.press("enter")
-        await app.choose("OpenAI")
-        await app.see("API key for OpenAI")
-        app.terminal.paste("sk-very-secret\n")
-        assert "very-secret" not in app.text
-        await app.press("enter")
-        await app.choose("mock-2")
-        await app.send("hello")
-        await app.see("finished")
+def test_a_first_run_leads_through_a_key_to_a_saved_default(server, tmp_path, home):
+    command = sys.executable, "-m", "iosm", "--no-extensions", "--agent-dir", tmp_path
+    with PtyProgram(*command, columns=90, rows=24, cwd=home) as program:
+        for shown, keys in [
+            ("add a key", "\r"),
+            ("Choose where your model runs", "openai\r"),
+            ("API key for OpenAI", "sk-very-secret\r"),
+            ("mock-2", "mock-2\r"),
+            ("is your default model", "hello\r"),
+            ("finished", "\x04"),
+        ]:
+            program.until(shown)
+            program.send(keys)
+        assert program.wait() == 0 and b"very-secret" not in program.output
     assert server.requests[0]["model"] == "mock-2"
     assert saved(tmp_path) == {"defaultProvider": "openai", "defaultModel": "mock-2"}
     assert saved(tmp_path, "auth.json")["openai"]["key"] == "sk-very-secret"

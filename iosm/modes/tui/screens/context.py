@@ -64,4 +64,4 @@ def _rows(theme: Theme, found: Result, parts: list[tuple[str, int]], spent: floa
 def _bar(theme: Theme, sizes: list[int], whole: int, width: int) -> Row:
     edges = [0, *(max(1, round(total * width / whole)) for total in accumulate(sizes))]
     cells = [theme.span(colour, "█" * (end - start)) for (start, end), colour in zip(pairwise(edges), cycle(COLOURS))]
-    return Row((*cells, theme.span("borderMuted", "░" * (width - edges[-1]))))
+    return Row((*cells, theme.span("border", "░" * (width - edges[-1]))))

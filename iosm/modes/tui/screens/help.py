@@ -1,12 +1,18 @@
 """/help and /hotkeys."""
 
-from iosm.engine.text import Span
-from iosm.host.hotkeys import TMUX_ADVICE, hotkeys
+from collections.abc import Callable
+from functools import partial
+
+from iosm.engine.text import Line, Span
+from iosm.host.hotkeys import hotkeys
 from iosm.modes.tui.app import App
 from iosm.modes.tui.frontend import WIDE_DIALOG
+from iosm.widgets.browser import Browser
 from iosm.widgets.picker import Choice, Picker
 
 ROWS = 26
+KEY_COLUMNS = 28
+TMUX = "In tmux, keys such as shift+enter need `set -g extended-keys on` in tmux.conf."
 SOURCES = {"builtin": "Commands", "extension": "From extensions", "prompt": "Prompt templates", "skill": "Skills"}
 TYPING = (
     ("@", "@file", "Mention a file, or attach an image"),
@@ -38,18 +44,29 @@ async def show_help(app: App) -> None:
         app.frontend.set_editor_text(start + app.chat.editor.text)
 
 
+class Hotkeys(Browser[str]):
+    """Choices are the ids of keybindings.json."""
+
+    has_note = True
+
+    def __init__(self, app: App, done: Callable[[str | None], None]) -> None:
+        groups, span = hotkeys(app.host.services, app.keymap), app.theme.span
+        choices: list[Choice[str]] = []
+        for heading, keys in groups.items():
+            choices.append(Choice("", heading, enabled=False))
+            for key in keys:
+                pressed = span("accent" if key.keys else "dim", f"{key.keys or 'unbound':{KEY_COLUMNS}}  ")
+                choices.append(Choice(key.id, [pressed, Span(key.meaning)], search=f"{key.id} {heading}"))
+        super().__init__(app.theme, app.keymap, "Keys", choices, done, message=[span("muted", TMUX)], rows=ROWS)
+
+    def usual_hint(self) -> str:
+        return self.keys(("tui.select.cancel", "clear" if self.query else "close"))
+
+    def note(self) -> Line:
+        if not (self.current and self.current.value):
+            return ()
+        return [self.theme.span("dim", f'Rebind it as "{self.current.value}" in keybindings.json')]
+
+
 async def show_hotkeys(app: App) -> None:
-    groups, span = hotkeys(app.host.services, app.keymap), app.theme.span
-    column = min(28, max(len(key.keys) for keys in groups.values() for key in keys))
-    choices: list[Choice[None]] = []
-    for heading, keys in groups.items():
-        choices.append(Choice(None, heading, enabled=False))
-        for key in keys:
-            label = [span("accent" if key.keys else "dim", f"{key.keys or 'unbound':{column}}  "), Span(key.meaning)]
-            choices.append(Choice(None, label, key.id, heading))
-    message = [span("muted", f"Change any key in keybindings.json, by the id on its right. {TMUX_ADVICE}")]
-    hint = f"{app.keymap.hint('tui.select.cancel')} close"
-    await app.dialog(
-        lambda done: Picker(app.theme, app.keymap, "Keys", choices, done, message=message, rows=ROWS, hint=hint),
-        WIDE_DIALOG,
-    )
+    await app.dialog(partial(Hotkeys, app), WIDE_DIALOG)

@@ -58,7 +58,7 @@ class ModelPicker(Browser[Model]):
     def paint_choice(self, row: Surface, choice: Choice[Model], column: int, *, selected: bool) -> None:
         model = choice.value
         price = f"${model.cost.input:g} / ${model.cost.output:g}" if model.cost.input or model.cost.output else ""
-        figures = self.theme.span("dim", f"{price}  {compact_count(model.context_window):>5}")
+        figures = self.theme.span("muted" if selected else "dim", f"{price}  {compact_count(model.context_window):>5}")
         self.paint_with_figures(row, choice.spans, [figures], selected=selected)
 
 

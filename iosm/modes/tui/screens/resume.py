@@ -122,7 +122,8 @@ class Sessions(Browser[str]):
         count = f"{session.message_count:,} message{'s' if session.message_count != 1 else ' '}"
         facts = [Path(session.cwd).name[:18] * self._everywhere, f"{count:>15}", f"{age(session.modified):>10}"]
         facts = [f"…{session.path[-32:]}"] if self._paths else facts
-        figures = [span("success", "open " * self._is_open(session)), *(span("dim", fact) for fact in facts)]
+        figures = [span("success", "open " * (session.id == self._agent.session.id))]
+        figures += [span("muted" if selected else "dim", fact) for fact in facts]
         self.paint_with_figures(row, [thread, title], figures, selected=selected)
 
     def _take(self, session: SessionSummary, *, elsewhere: bool = False) -> None:
@@ -155,9 +156,6 @@ class Sessions(Browser[str]):
 
     def _toggle_paths(self) -> None:
         self._paths = not self._paths
-
-    def _is_open(self, session: SessionSummary) -> bool:
-        return session.id == self._agent.session.id
 
     def _with_selected(self, work: Callable[[SessionSummary], Awaitable[None]]) -> None:
         if self.current:

@@ -8,16 +8,17 @@ from iosm.agent.errors import UserError
 from iosm.api.frontend import Question
 from iosm.engine.input import Event
 from iosm.engine.surface import Surface
-from iosm.engine.text import Line
+from iosm.engine.text import Line, Span, truncate
 from iosm.host.preferences import PREFERENCES, Preference, in_words
 from iosm.modes.tui.app import App
 from iosm.modes.tui.frontend import DIALOG
 from iosm.modes.tui.screens.models import marked
 from iosm.widgets.browser import Browser
+from iosm.widgets.chrome import choice_row
 from iosm.widgets.picker import Choice
 
 MAX_CYCLED = 3  # options; any more get a list
-MAX_VALUE = 24  # characters in the list
+LABEL_COLUMNS, VALUE_COLUMNS = 23, 15
 SAMPLE = (
     ("syntaxKeyword", "def "), ("syntaxFunction", "greet"), ("syntaxPunctuation", "("), ("syntaxString", '"you"'),
     ("syntaxPunctuation", ", "), ("syntaxNumber", "2"), ("syntaxPunctuation", ")  "), ("toolDiffAdded", "+ added  "),
@@ -35,24 +36,22 @@ class SettingsList(Browser[Preference]):
         choices = []
         for heading, listed in PREFERENCES.items():
             choices.append(Choice(listed[0], heading, enabled=False))
-            choices += [Choice(each, each.label, search=each.key) for each in listed]
+            choices += [Choice(each, each.label, each.about, search=each.key) for each in listed]
         super().__init__(app.theme, app.keymap, "Settings", choices, self._chosen, rows=22)
 
     def usual_hint(self) -> str:
         return self.keys(("tui.select.confirm", "change"), ("tui.select.cancel", "clear" if self.query else "close"))
 
     def note(self) -> Line:
-        if not self.current:
-            return ()
-        preference = self.current.value
-        return [self.theme.span("muted", preference.about), self.theme.span("dim", f"  {preference.key}")]
+        return [self.theme.span("dim", f"{self.current.value.key} in settings.json")] if self.current else ()
 
     def paint_choice(self, row: Surface, choice: Choice[Preference], column: int, *, selected: bool) -> None:
-        value = choice.value.read(self._settings)
-        words = choice.value.shown(value)
-        words = words if len(words) <= MAX_VALUE else f"{words[: MAX_VALUE - 1]}…"
-        figure = self.theme.span("muted" if value == choice.value.default else "warning", words)
-        self.paint_with_figures(row, choice.spans, [figure], selected=selected)
+        preference, value = choice.value, choice.value.read(self._settings)
+        width = min(LABEL_COLUMNS, row.width // 2)
+        name = truncate([Span(preference.label.ljust(width - 1))], max(0, width - 1))
+        words = self.theme.span("muted" if value == preference.default else "warning", preference.shown(value))
+        label = [*name, Span(" "), *truncate([words], VALUE_COLUMNS)]
+        choice_row(row, self.theme, label, preference.about, width + VALUE_COLUMNS, selected=selected)
 
     def _chosen(self, preference: Preference | None) -> None:
         if preference is None or preference.key == "theme":
@@ -148,5 +147,5 @@ async def _pick_theme(app: App) -> None:
 
 
 async def edit_settings(app: App) -> None:
-    while await app.dialog(partial(SettingsList, app), replace(DIALOG, width=88)):
+    while await app.dialog(partial(SettingsList, app), replace(DIALOG, width=90)):
         await _pick_theme(app)
