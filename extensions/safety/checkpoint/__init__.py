@@ -1,0 +1,22 @@
+"""Saves your files before each turn, so that /rewind, a fork or a tree move can put them back."""
+
+from iosm.api import ExtensionAPI
+
+from .recorder import Recorder
+from .rewind import Rewinder
+
+
+def setup(api: ExtensionAPI) -> None:
+    recorder = Recorder(api)
+    api.on("agent_start")(recorder.run_started)
+    api.on("turn_start")(recorder.turn_started)
+    api.on("tool_call")(recorder.before_tool)
+    api.on("turn_end")(recorder.turn_ended)
+    api.on("agent_end")(recorder.run_ended)
+
+    rewinder = Rewinder(recorder)
+    api.on("session_before_fork")(rewinder.before_fork)
+    api.on("session_before_tree")(rewinder.before_tree)
+    api.on("session_fork")(rewinder.moved)
+    api.on("session_tree")(rewinder.moved)
+    api.register_command("rewind", completions=lambda: ["undo"], user_only="it overwrites files")(rewinder.rewind)
