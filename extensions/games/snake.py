@@ -14,6 +14,8 @@ def setup(api: ExtensionAPI) -> None:
         from iosm.games import SnakeGame
 
         saved = ctx.session.saved(SAVE)
-        left = await ctx.ui.custom(lambda done: SnakeGame(lambda: ctx.activity, done, saved), overlay=SnakeGame.options)
+        left: object = await ctx.ui.custom(
+            lambda done: SnakeGame(lambda: ctx.activity, done, saved), overlay=SnakeGame.options
+        )
         if left not in (None, saved):
             api.append_entry(SAVE, left)

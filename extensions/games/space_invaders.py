@@ -14,7 +14,7 @@ def setup(api: ExtensionAPI) -> None:
         from iosm.games import InvadersGame
 
         saved = ctx.session.saved(SAVE)
-        left = await ctx.ui.custom(
+        left: object = await ctx.ui.custom(
             lambda done: InvadersGame(lambda: ctx.activity, done, saved), overlay=InvadersGame.options
         )
         if left not in (None, saved):

@@ -1,6 +1,7 @@
 """An overlay with wide text and inline fields, to check that this terminal draws it straight."""
 
 from collections.abc import Callable
+from functools import partial
 
 from iosm.api import (
     Context,
@@ -70,5 +71,5 @@ def setup(api: ExtensionAPI) -> None:
     async def overlay_test(args: str, ctx: Context) -> None:
         """Check that an overlay's borders line up around wide text."""
         ui = ctx.ui
-        if chosen := await ui.custom(lambda done: Sampler(ui.theme, ui.keymap, done), overlay=OverlayOptions(width=70)):
+        if chosen := await ui.custom(partial(Sampler, ui.theme, ui.keymap), overlay=OverlayOptions(width=70)):
             ui.notify(chosen)

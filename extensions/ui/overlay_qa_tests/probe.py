@@ -30,10 +30,10 @@ class Outline(NamedTuple):
 
     def cells(self) -> dict[tuple[int, int], str]:
         edges = {0: "╭╮"} if self.cut else {0: "╭╮", self.height - 1: "╰╯"}
-        found = {}
+        found: dict[tuple[int, int], str] = {}
         for down in range(self.height):
-            left, right = edges.get(down, "││")
-            row = [left, *[CONTENT] * (self.width - 2), right]
+            ends = edges.get(down, "││")
+            row = [ends[0], *[CONTENT] * (self.width - 2), ends[1]]
             found |= {(self.x + across, self.y + down): cell for across, cell in enumerate(row)}
         return found
 
