@@ -65,7 +65,7 @@ class Repository:
         if not fields.keys() >= {*OBJECTS, *LISTS}:
             raise Missing
         lists = {name: json.loads(fields[key]) for key, name in LISTS.items()}
-        return Snapshot(**{name: fields[key] for key, name in OBJECTS.items()}, **lists)
+        return Snapshot(**lists | {name: fields[key] for key, name in OBJECTS.items()})
 
     def changes(self, now: Snapshot, target: Snapshot) -> list[Change]:
         staged = {} if now.unmerged or target.unmerged else differences(self._git, now.index_tree, target.index_tree)

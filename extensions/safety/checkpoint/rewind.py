@@ -75,7 +75,7 @@ class Rewinder:
         """The user's choice, and the plan if that includes the files."""
         try:
             shelf = await self._recorder.shelf()
-            plan = mark and await anyio.to_thread.run_sync(shelf.plan, mark, marks_in(ctx.session))
+            plan = await anyio.to_thread.run_sync(shelf.plan, mark, marks_in(ctx.session)) if mark else None
         except (UserError, OSError) as error:
             if not moving:
                 raise UserError(f"The files cannot be restored. {error}") from None

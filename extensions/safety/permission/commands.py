@@ -27,7 +27,7 @@ async def permission_mode(args: str, ctx: Context) -> None:
 
 
 async def choose_first_level(ctx: Context) -> None:
-    message = "It asks before anything above this level. Change it any time with /permission."
+    message = "It asks before anything else. /permission changes this later."
     if level := await _pick(LEVEL, "What may the agent do without asking?", ctx, message):
         LEVEL.set(ctx, level, save=True)
 

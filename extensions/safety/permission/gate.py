@@ -78,7 +78,8 @@ async def _details(call: ToolCall, need: "Verdict", ctx: Context) -> "str | Line
     theme = ctx.ui.theme
     change = [theme.span("text", "\n\n"), *diff_spans(diff, theme)] if diff else []
     why = theme.span("error" if need.dangerous else "muted", f"\n\n{need.reason}")
-    return [theme.span("text", subject, bold=True), *change, why]
+    obvious = diff and need.level == "low"
+    return [theme.span("text", subject, bold=True), *change, *([] if obvious else [why])]
 
 
 def _denial(need: "Verdict", ctx: Context) -> str:
