@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from iosm.agent.errors import UserError, describe
@@ -11,8 +12,12 @@ SUBCOMMANDS = ("install", "remove", "update", "list", "config")
 
 
 def dispatch(argv: list[str]) -> int:
+    return exit_code_of(lambda: _subcommand(argv) if _names_subcommand(argv) else _agent(argv))
+
+
+def exit_code_of(command: Callable[[], int]) -> int:
     try:
-        return _subcommand(argv) if _names_subcommand(argv) else _agent(argv)
+        return command()
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:
