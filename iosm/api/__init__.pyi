@@ -1,3 +1,4 @@
+from iosm.agent.children.child import Child as Child
 from iosm.agent.commands import Command as Command
 from iosm.agent.errors import ConfigError as ConfigError, UserError as UserError
 from iosm.agent.events import (
@@ -44,6 +45,7 @@ from iosm.agent.hooks import (
     ToolOutcome as ToolOutcome,
     UserBash as UserBash,
 )
+from iosm.agent.images import load_image as load_image
 from iosm.agent.messages import (
     AssistantMessage as AssistantMessage,
     BashMessage as BashMessage,
@@ -95,8 +97,9 @@ from iosm.agent.tools.edit import preview_change as preview_change
 from iosm.agent.tools.locks import file_lock as file_lock
 from iosm.agent.tools.machine import Machine as Machine, Search as Search
 from iosm.agent.tools.paths import resolve_path as resolve_path
-from iosm.agent.tools.tool import Level as Level, Tool as Tool, ToolResult as ToolResult
+from iosm.agent.tools.tool import Level as Level, Tool as Tool, ToolContext as ToolContext, ToolResult as ToolResult
 from iosm.agent.tools.truncate import cap_output as cap_output
+from iosm.api.children import AgentScope as AgentScope, Children as Children
 from iosm.api.context import Context as Context
 from iosm.api.extension import ExtensionAPI as ExtensionAPI
 from iosm.engine import (
@@ -120,6 +123,7 @@ from iosm.engine import (
     truncate as truncate,
     wrap as wrap,
 )
+from iosm.widgets.answer_picker import AnswerPicker as AnswerPicker
 from iosm.widgets.dialog import Pager as Pager
 from iosm.widgets.diff import diff_spans as diff_spans
 from iosm.widgets.editor.editor import Editor as Editor
@@ -132,4 +136,5 @@ from iosm.widgets.markdown import render_markdown as render_markdown
 from iosm.widgets.panel import Panel as Panel
 from iosm.widgets.picker import Choice as Choice, Picker as Picker
 from iosm.widgets.theme import Theme as Theme
+from iosm.widgets.transcript.children import render_children as render_children
 from iosm.widgets.transcript.renderers import Renderable as Renderable, RenderState as RenderState

@@ -60,6 +60,7 @@ class ExtensionAPI:
         self.on = On(services, scope)
         self.events = EventBus(services.bus, scope)
         self.ctx = Context(services, scope)  # for background tasks
+        self._tools: dict[str, list[Undo]] = {}
 
     @overload
     def register_tool(
@@ -107,9 +108,15 @@ class ExtensionAPI:
             )
 
         guarded = replace(made, execute=partial(self._scope.run, f"tool {made.name}", checked))
-        self._scope.register(lambda: self._agent.tools.add(made.name, guarded))
+        undo = self._scope.register(lambda: self._agent.tools.add(made.name, guarded))
+        self._tools.setdefault(made.name, []).append(undo)
         self.register_tool_renderer(made.name, call=call, result=result)
         return tool
+
+    def unregister_tool(self, name: str) -> None:
+        """Take back a tool that this extension added. Any that it replaced returns."""
+        for undo in self._tools.pop(name, ()):
+            undo()
 
     def register_tool_renderer(
         self, tool: str, *, call: "RenderCall | None" = None, result: "RenderResult | None" = None

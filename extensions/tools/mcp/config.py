@@ -1,0 +1,72 @@
+"""The servers in an mcp.json."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from iosm.api import ConfigError, read_json
+
+VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+
+
+class Config(msgspec.Struct, frozen=True):
+    command: str = ""
+    args: list[str] = []
+    env: dict[str, str] = {}
+    cwd: str = ""
+    url: str = ""
+    headers: dict[str, str] = {}
+    enabled: bool = True
+    description: str = ""
+    exposure: Literal["direct", "deferred", "hidden"] = "direct"
+
+
+def read_servers(path: Path, complain: Callable[[str], None]) -> dict[str, Config]:
+    """One bad entry does not cost the others."""
+    servers = {}
+    try:
+        data = read_json(path)
+        if data and not isinstance(data.get("mcpServers"), dict):
+            raise ConfigError(f'{path} needs an "mcpServers" object')
+    except ConfigError as error:
+        complain(str(error))
+        return {}
+    for name, entry in data.get("mcpServers", {}).items():
+        try:
+            servers[name] = _server(entry)
+        except ValueError as error:
+            complain(f"{path}: the server {name} was skipped: {error}")
+    return servers
+
+
+def _server(entry: Any) -> Config:
+    config = msgspec.convert(entry, Config)
+    if not config.enabled:
+        return config
+    if bool(config.command) == bool(config.url):
+        raise ValueError('give either "command" or "url"')
+    config = msgspec.structs.replace(
+        config,
+        command=os.path.expanduser(_expand(config.command)),
+        args=[_expand(each) for each in config.args],
+        env={name: _expand(value) for name, value in config.env.items()},
+        cwd=os.path.expanduser(_expand(config.cwd)),
+        url=_expand(config.url),
+        headers={name: _expand(value) for name, value in config.headers.items()},
+    )
+    if not config.command and not config.url.lower().startswith(("http://", "https://")):
+        raise ValueError('"url" must start with http:// or https://')
+    return config
+
+
+def _expand(text: str) -> str:
+    def value(match: re.Match[str]) -> str:
+        if (found := os.environ.get(match[1], match[2])) is None:
+            raise ValueError(f"the variable {match[1]} is not set")
+        return found
+
+    return VARIABLE.sub(value, text)

@@ -1,0 +1,156 @@
+"""The process that holds the MCP SDK, which takes over a second to import and would stall the screen.
+
+It reads jobs as JSON lines: `{id, connect}`, `{id, call}` and `{id, cancel}`. Each job writes lines with its `id`:
+`tools` whenever a server lists them, `progress`, and at the end `result` or `error`.
+"""
+
+import json
+import logging
+import signal
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any
+
+import anyio
+import httpx2
+from anyio.streams.memory import MemoryObjectSendStream
+from mcp import Client, MCPError, StdioServerParameters, types
+from mcp.client import stdio
+from mcp.client.streamable_http import streamable_http_client
+from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
+
+Json = dict[str, Any]
+MAX_PAGES = 100
+MAX_ANSWER_BYTES = 16 << 20
+STOP_SECONDS = 0.3  # for each of two steps, since iosm gives this process one second to end
+
+
+def say(job: int, **fields: object) -> None:
+    line = json.dumps({"id": job, **fields}, ensure_ascii=False).encode(errors="replace")
+    if len(line) > MAX_ANSWER_BYTES:
+        raise ValueError(f"its answer is over the limit of {MAX_ANSWER_BYTES >> 20} MiB")
+    with suppress(BrokenPipeError):
+        sys.stdout.buffer.write(line + b"\n")
+        sys.stdout.buffer.flush()
+
+
+def explain(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return str(error) or type(error).__name__
+
+
+@asynccontextmanager
+async def transport(config: Json, gone: anyio.CancelScope) -> AsyncIterator[Any]:
+    """The SDK does not tell when a server has gone, so its messages pass through here."""
+
+    async def relay(source: Any, target: MemoryObjectSendStream[Any]) -> None:
+        with target, suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
+            async for message in source:
+                await target.send(message)
+        gone.cancel()
+
+    async with AsyncExitStack() as stack:
+        if config["url"]:
+            http = httpx2.AsyncClient(headers=config["headers"], timeout=httpx2.Timeout(30, read=None))
+            opening = streamable_http_client(config["url"], http_client=await stack.enter_async_context(http))
+        else:
+            launch = StdioServerParameters(**{key: config[key] for key in ("command", "args", "env", "cwd")})
+            opening = stdio.stdio_client(launch, stack.enter_context(open(config["log"], "w")))  # noqa: SIM115
+        incoming, outgoing = await stack.enter_async_context(opening)
+        send, receive = anyio.create_memory_object_stream[Any]()
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(relay, incoming, send)
+            yield receive, outgoing
+            tasks.cancel_scope.cancel()
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._clients: dict[str, Client] = {}
+        self._jobs: dict[int, anyio.CancelScope] = {}
+
+    async def serve(self) -> None:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._end_on_signal, tasks.cancel_scope)
+            while line := await anyio.to_thread.run_sync(sys.stdin.buffer.readline, abandon_on_cancel=True):
+                job = json.loads(line)
+                if "cancel" not in job:
+                    self._jobs[job["id"]] = anyio.CancelScope()
+                    tasks.start_soon(self._run, job)
+                elif scope := self._jobs.get(job["id"]):
+                    scope.cancel()
+            tasks.cancel_scope.cancel()
+
+    async def _end_on_signal(self, everything: anyio.CancelScope) -> None:
+        with anyio.open_signal_receiver(signal.SIGTERM) as signals:
+            await anext(signals)
+            everything.cancel()
+            with anyio.CancelScope(shield=True):  # a second signal must not cut the servers' end short
+                while self._jobs:
+                    await anyio.sleep(0.01)
+
+    async def _run(self, job: Json) -> None:
+        try:
+            with self._jobs[job["id"]]:
+                if "call" in job:
+                    await self._call(job["id"], **job["call"])
+                else:
+                    await self._connect(job["id"], **job["connect"])
+        except Exception as error:
+            say(job["id"], error=explain(error))
+        finally:
+            del self._jobs[job["id"]]
+
+    async def _connect(self, job: int, server: str, config: Json) -> None:
+        changed, changes = anyio.create_memory_object_stream[None](1)
+
+        def relist() -> None:
+            with suppress(anyio.WouldBlock):
+                changed.send_nowait(None)
+
+        async def hear(message: object) -> None:
+            if isinstance(message, types.ToolListChangedNotification):
+                relist()
+
+        async def listen(client: Client) -> None:
+            """Newer servers tell of changes only when asked to."""
+            with suppress(ListenNotSupportedError, SubscriptionLost, MCPError):
+                async with client.listen(tools_list_changed=True) as subscription:
+                    async for _ in subscription:
+                        relist()
+
+        with anyio.CancelScope() as gone:
+            options: Json = {"message_handler": hear, "cache": None, "validate_tool_results": False}
+            async with Client(transport(config, gone), **options) as client, anyio.create_task_group() as tasks:
+                self._clients[server] = client
+                tasks.start_soon(listen, client)
+                relist()
+                async for _ in changes:
+                    say(job, tools=await self._tools(client))
+        raise ConnectionError("it closed the connection")
+
+    async def _tools(self, client: Client) -> list[Json]:
+        tools, cursor = list[Json](), None
+        for _ in range(MAX_PAGES if client.server_capabilities.tools else 0):
+            page = await client.list_tools(cursor=cursor)
+            tools += [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools]
+            if not (cursor := page.next_cursor):
+                break
+        return tools
+
+    async def _call(self, job: int, server: str, tool: str, arguments: Json) -> None:
+        async def tell(progress: float, total: float | None, message: str | None) -> None:
+            say(job, progress=message or f"{progress:g}" + (f" of {total:g}" if total else ""))
+
+        result = await self._clients[server].call_tool(tool, arguments, progress_callback=tell)
+        say(job, result=result.model_dump(mode="json", by_alias=True, exclude_none=True))
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.WARNING)
+    stdio.PROCESS_TERMINATION_TIMEOUT = stdio.FORCE_KILL_TIMEOUT = STOP_SECONDS
+    anyio.run(Worker().serve)
