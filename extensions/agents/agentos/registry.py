@@ -54,5 +54,5 @@ def _item_lines(path: Path, count: int) -> list[int]:
     import yaml
 
     root = yaml.compose(read_text(path), yaml.SafeLoader)
-    lists = [value.value for key, value in root.value if key.value == "agents"] if count else []
+    lists = [value.value for key, value in root.value if key.value == "agents"] if root and count else []
     return [item.start_mark.line + 1 for item in lists[-1]] if lists else [1] * count

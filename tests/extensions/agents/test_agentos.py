@@ -57,7 +57,7 @@ async def test_files_that_are_there_are_left_alone(start, project, tmp_path):
 async def test_a_profile_brings_its_files_skills_tools_and_workspace(start, project, tmp_path, home):
     profile = (
         "\ufeff---\r\nName: Dev\r\ntools: [Read, bash, ls, nope]\r\ndeny-tools: bash\r\nskills: tidy, absent\r\n"
-        "rules: rules/a.md\r\nchecklists:\r\n  - list.md\r\ndocs: docs, gone.md\r\ncwd: work/dev\r\n---\r\nBe exact.\r\n"
+        "rules: rules/a.md\r\nchecklists:\r\n  - list.md\r\ndocs: docs, gone.md\r\ncwd: work/dev\r\n---\r\nBe exact."
     )
     project({f"{home}/agents.yaml": REGISTRY, "dev.md": profile, f"{home}/rules/a.md": "RULE", "list.md": "LIST"})
     project({"docs/a.MD": "DOC", ".iosm/skills/tidy/SKILL.md": "---\ndescription: Tidy\n---\nSKILL BODY"})

@@ -7,8 +7,8 @@ import pytest
 
 from iosm.api import Image, text_of
 from iosm.testing import Step, launch
-from support.children import process_state
 from support.model_server import Scripted
+from support.processes import is_running
 from support.product import enter
 
 SERVER = str(Path(__file__).with_name("mcp_server.py"))
@@ -67,7 +67,7 @@ async def test_tools_over_stdio(start, tmp_path, monkeypatch):
         await app.call("mcp__s__evolve")
         await app.until(lambda: "mcp__s__fresh" in app.api.get_active_tools())
         assert "mcp__s__add" not in app.api.get_active_tools()
-    assert not process_state(pid)
+    assert not is_running(pid)
 
 
 async def test_a_crashed_server_is_reported_and_can_be_reconnected(start):
@@ -112,7 +112,7 @@ async def test_a_silent_server_holds_nothing_up(start, tmp_path):
         await app.send("hello")
         assert app.requests and app.statuses["mcp"] == "mcp 0/1"
         pid = await app.until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text().strip())
-    assert not process_state(pid)
+    assert not is_running(pid)
     async with start({"s": SILENT}, {"connectSeconds": 0.1}) as app:
         assert "did not answer in 0.1 s" in (await app.until(lambda: app.notices))[0]
 
@@ -160,4 +160,4 @@ def test_the_real_screen_shows_no_stderr_and_a_kill_leaves_no_server(product):
         screen.until("4321")
         assert b"NOISE" not in screen.output and "NOISE" in (product.agent_dir / "mcp-logs/s.log").read_text()
         screen.process.kill()
-        screen.until(lambda: not process_state((product.cwd / "pid").read_text().strip()))
+        screen.until(lambda: not is_running((product.cwd / "pid").read_text().strip()))
