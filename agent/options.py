@@ -7,6 +7,8 @@ from pathlib import Path
 from iosm.agent.providers.model import ThinkingLevel
 from iosm.agent.resources.library import ResourcePaths
 
+KEY_VARIABLE = "IOSM_CHILD_API_KEY"  # hands `--api-key` to a child agent, as anyone can read a command line
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:

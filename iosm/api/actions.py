@@ -2,22 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from iosm.agent.actions.registry import Action, run_by_agent
 from iosm.agent.commands import Command
 from iosm.agent.errors import UserError, describe
 from iosm.agent.events import AgentEvent, Notice
 from iosm.agent.hooks import Block, ToolCall
+from iosm.agent.runner import Busy
 from iosm.agent.runtime import Agent
 from iosm.agent.submit import submit
 from iosm.agent.tools.tool import ToolContext, ToolResult
+from iosm.api.frontend import DialogMissed, NeedsScreen
 
 
 @dataclass(frozen=True)
 class CommandOutcome:
     notices: list[Notice]
     error: UserError | None
+    status: Literal["completed", "scheduled_transition", "busy", "interactive_unavailable", "failed"]
 
 
 class Actions:
@@ -72,7 +75,10 @@ class Actions:
             "navigate_tree", target_id=entry_id, summarize=summarize, custom_instructions=instructions
         )
 
-    async def compact(self, instructions: str | None = None) -> Any:
+    async def compact(self, instructions: str | None = None, *, at_once: bool = False) -> Any:
+        """`at_once` is for a `turn_end` hook, where no reply or call is under way: the run then goes on."""
+        if at_once:
+            return await self._agent.actions.prepare("compact", {"custom_instructions": instructions})()
         return await self.invoke("compact", custom_instructions=instructions)
 
     async def reload(self) -> Any:
@@ -81,27 +87,32 @@ class Actions:
     def list(self) -> Sequence[Action]:
         return self._agent.actions.all()
 
+    def parameters(self, action: str) -> dict[str, Any]:
+        """The JSON Schema of an action's arguments."""
+        return self._agent.actions.schema(action)
+
     def commands(self) -> Sequence[Command]:
         return list(self._agent.commands.all().values())
 
     async def run_command(self, name: str, args: str = "") -> CommandOutcome:
         """Run a slash command, and collect what it says. A template or a skill is queued as a message."""
-        notices: list[Notice] = []
-
-        def collect(event: AgentEvent) -> None:
-            if isinstance(event, Notice):
-                notices.append(event)
-
-        unsubscribe, token = self._agent.subscribe(collect), run_by_agent.set(self._by_agent)
+        heard: list[AgentEvent] = []
+        waiting, error = self.pending, None
+        unsubscribe, token = self._agent.subscribe(heard.append), run_by_agent.set(self._by_agent)
         try:
             found = self._agent.commands.find(name.removeprefix("/"))
             await submit(self._agent, f"/{found.name} {args}", delivery="followUp", source="extension")
-        except UserError as error:
-            return CommandOutcome(notices, error)
+        except UserError as failure:
+            error = failure
         finally:
             run_by_agent.reset(token)
             unsubscribe()
-        return CommandOutcome(notices, None)
+        notices = [event for event in heard if isinstance(event, Notice)]
+        if isinstance(error, NeedsScreen) or DialogMissed() in heard:
+            return CommandOutcome(notices, error, "interactive_unavailable")
+        if error:
+            return CommandOutcome(notices, error, "busy" if isinstance(error, Busy) else "failed")
+        return CommandOutcome(notices, None, "completed" if self.pending == waiting else "scheduled_transition")
 
     async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
         """Run a tool through the `tool_call` gate, as the model would. Nothing is added to the session."""

@@ -2,11 +2,14 @@
 
 from collections.abc import AsyncIterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import anyio
 
+from iosm.agent.actions.registry import run_by_agent
 from iosm.agent.messages import Message
 from iosm.agent.providers.model import Model
+from iosm.agent.runner import Busy
 from iosm.agent.session.context import context
 from iosm.agent.session.listing import SessionSummary, summarise
 from iosm.agent.session.tree import Session
@@ -21,6 +24,9 @@ from iosm.api.scope import Scope
 from iosm.api.services import Services
 from iosm.api.ui import UI
 
+if TYPE_CHECKING:
+    from iosm.api.children import AgentScope, Children
+
 
 class Context(ToolContext):
     """It always shows the present state, so it may be kept. In a tool, `update` shows progress."""
@@ -30,7 +36,7 @@ class Context(ToolContext):
     ) -> None:
         agent = self._agent = services.agent
         super().__init__(tool.cwd if tool else agent.places.cwd, tool.call_id if tool else "", tool.update if tool else None)
-        self._services = services
+        self._services, self._extension = services, scope.name
         self.agent_dir: Path = agent.places.agent_dir
         self.settings: Settings = agent.settings
         self.ui = UI(services, scope, asked=asked)
@@ -90,6 +96,12 @@ class Context(ToolContext):
                 save_trust(self._agent.places, True)
         return self.trusted
 
+    async def children(self, scope: "AgentScope" = "user") -> "Children":
+        """For a tool that runs child agents: the bundled ones, and the user's, the project's or both."""
+        from iosm.api.children import Children
+
+        return await Children.find(self._services, self, self._extension, scope)
+
     def context_usage(self) -> ContextUsage:
         return context_usage(self._agent)
 
@@ -107,6 +119,8 @@ class Context(ToolContext):
 
     async def wait_for_idle(self) -> None:
         """Not from a tool or a hook, which the run is waiting for."""
+        if run_by_agent.get() and self._agent.runner.called_from_work:
+            raise Busy("This waits until the agent is idle, so the agent cannot run it.")
         await self._agent.runner.wait_idle()
 
     def abort(self) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from iosm.agent.errors import UserError
+from iosm.agent.events import LocalEvent
 from iosm.agent.registry import Undo
 
 if TYPE_CHECKING:
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
 
 StatusLevel = Literal["info", "success", "warning", "error"]
 Placement = Literal["aboveEditor", "belowEditor"]
+
+
+class DialogMissed(LocalEvent, frozen=True):
+    """A dialog was cancelled because this mode cannot show it."""
 
 
 class NeedsScreen(UserError):

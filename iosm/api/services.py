@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from iosm.agent.hooks import Hooks
@@ -22,6 +23,7 @@ class Flag:
     name: str
     description: str
     default: str | bool | None
+    extension: str = ""
 
 
 @dataclass
@@ -32,5 +34,7 @@ class Services:
     shortcuts: Registry[Shortcut] = field(default_factory=Registry)
     flags: Registry[Flag] = field(default_factory=Registry)
     flag_values: dict[str, str | bool] = field(default_factory=dict)
+    extensions: dict[str, str] = field(default_factory=dict)  # those loaded from files, with what `-e` takes for each
+    changed_files: Callable[[], list[Path]] = list  # what a reload would newly run or obey
     # By "call:TOOL", "result:TOOL" or "message:TYPE". They are guarded already, and give None when they fail.
     renderers: Registry[Callable[..., Any]] = field(default_factory=Registry)

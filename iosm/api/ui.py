@@ -11,7 +11,7 @@ import anyio
 from iosm.agent.events import NoticeLevel, StateChanged
 from iosm.agent.registry import Undo
 from iosm.api.external import edit_file, editor_command, run_in_terminal
-from iosm.api.frontend import Frontend, Placement, Question, StatusLevel
+from iosm.api.frontend import DialogMissed, Frontend, Placement, Question, StatusLevel
 from iosm.api.scope import Scope
 from iosm.api.services import Services
 
@@ -81,6 +81,8 @@ class UI:
         return answer
 
     async def _ask(self, question: Question) -> Any:
+        if not self._frontend.has_ui:
+            self._services.agent.publish(DialogMissed())
         with self._waiting_for_user(question.unasked), anyio.move_on_after(question.timeout):
             return await self._frontend.ask(question)
         return None
@@ -109,6 +111,7 @@ class UI:
         A `dialog` is in front of every overlay. With no screen, or if it is closed some other way, the result is None.
         """
         if not self._frontend.has_screen:
+            self._services.agent.publish(DialogMissed())
             return None
         closed, values, handles = anyio.Event(), list[T | None](), list["Overlay"]()
 

@@ -9,7 +9,7 @@ from iosm.agent.errors import UserError
 from iosm.agent.files import read_text
 from iosm.agent.images import IMAGE_SUFFIXES
 from iosm.agent.messages import well_formed
-from iosm.agent.options import Options
+from iosm.agent.options import KEY_VARIABLE, Options
 from iosm.agent.resources.library import ResourcePaths
 from iosm.agent.tools.paths import resolve_path
 from iosm.modes.attachments import read_image
@@ -20,11 +20,12 @@ MAX_PIPED_BYTES = 16 << 20
 
 def options_from(given: Namespace) -> Options:
     themes = [Path(theme) for theme in given.theme if os.path.exists(theme) or theme.lower().endswith(".json")]
-    same = ["agent_dir", "provider", "model", "api_key", "thinking", "models", "session", "fork", "continue_latest"]
+    same = ["agent_dir", "provider", "model", "thinking", "models", "session", "fork", "continue_latest"]
     same += ["session_dir", "no_session", "name", "exclude_tools", "no_extensions", "no_skills", "no_context_files"]
     return Options(
         **{name: getattr(given, name) for name in (*same, "approve", "offline")},
         tools=given.tools or [] if given.no_tools else given.tools,
+        api_key=os.environ.pop(KEY_VARIABLE, given.api_key),
         extensions=given.extension,
         resources=ResourcePaths(given.skill, given.prompt_template, themes),
         system_prompt=given.system_prompt and _text_or_file(given.system_prompt),

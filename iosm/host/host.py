@@ -45,6 +45,7 @@ class Host:
         self._stamps: Stamps = {}
         self._reported: set[Path] = set()
         self._problems: set[str] = set()
+        services.changed_files = self.changed_files
 
     async def load(self) -> None:
         """Run each `setup`. Nothing hears `session_start` before `start`."""
@@ -102,6 +103,11 @@ class Host:
             elif extension.path not in self._reported:
                 self._reported.add(extension.path)
                 self.agent.warn(f"Skipped {shorten(extension.path)}: iosm loads only Python extensions.")
+        self.services.extensions = {
+            each.name: each.name if each.origin == "bundled" else str(each.path)
+            for each in chosen
+            if staged.get(each.name)
+        }
         return {name: loaded for name, loaded in staged.items() if loaded}
 
     async def _stage_one(self, extension: Extension) -> Loaded | None:

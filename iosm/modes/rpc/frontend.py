@@ -58,7 +58,11 @@ class RpcFrontend(Frontend):
     def _put(self, question: Question) -> str:
         message = question.message if isinstance(question.message, str) else "".join(s.text for s in question.message)
         extras: dict[str, dict[str, object]] = {
-            "select": {"options": question.options, "title": f"{question.title}\n\n{message}".rstrip()},
+            "select": {
+                "options": question.options,
+                "title": f"{question.title}\n\n{message}".rstrip(),
+                "selected": question.selected or None,
+            },
             "confirm": {"message": message},
             "input": {"placeholder": question.placeholder},
             "editor": {"prefill": question.text},

@@ -1,0 +1,199 @@
+"""One child process, driven over RPC from its task to its exit."""
+
+import math
+import signal
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from pathlib import Path
+from subprocess import PIPE
+from typing import Any, Literal, Protocol
+
+import anyio
+import msgspec
+from anyio.abc import ByteReceiveStream, ByteSendStream, Process
+
+from iosm.agent.children.launch import Launch
+from iosm.agent.children.report import Item, Report, one_line
+from iosm.agent.errors import UserError, describe
+from iosm.agent.messages import AssistantMessage, Usage, text_of, well_formed
+from iosm.agent.process import spawn
+from iosm.agent.watchdog import signal_group
+
+GRACE_SECONDS = 5
+STDERR_BYTES = 2000
+DIALOGS = ("select", "confirm", "input", "editor")
+
+Json = dict[str, Any]
+
+
+class Parent(Protocol):
+    def progressed(self) -> None: ...
+
+    def spent(self, report: Report, usage: Usage) -> None: ...
+
+    async def answer(self, report: Report, request: Json) -> Json: ...
+
+
+class Child:
+    """After `run`, `output` is its last words, and `error` says why it failed, if it did."""
+
+    def __init__(self, report: Report, launch: Launch, parent: Parent) -> None:
+        self.report, self.launch = report, launch
+        self.output = self.error = ""
+        self._parent = parent
+        self._process: Process | None = None
+        self._paused = self._closed = False
+        self._held: list[Json] | None = []  # messages that must not overtake the task
+        self._streaming = ""
+        self._finished = False
+
+    async def run(self, task: str) -> None:
+        """Cancellation ends the process, and all that it started."""
+        self.report.state, self.report.task = "running", one_line(task)
+        self._parent.progressed()
+        try:
+            await self._run(task)
+        except Exception as error:
+            self.error = describe(error)
+        except anyio.get_cancelled_exc_class():
+            self.report.state = "stopped"
+            raise
+        finally:
+            self._closed, self._process = True, None
+        self.report.state = "failed" if self.error else "done"
+        if self.error:
+            self.report.add("problem", self.error)
+        self._parent.progressed()
+
+    def send(self, text: str, delivery: Literal["steer", "follow_up"]) -> bool:
+        """Whether it was in time to reach the child."""
+        if not self._closed:
+            command = {"type": delivery, "message": f"From the user: {text}"}
+            self._write(command) if self._held is None else self._held.append(command)
+        return not self._closed
+
+    def set_paused(self, paused: bool) -> None:
+        """Shell commands that it has started have their own process groups, and run on."""
+        self._paused = paused
+        if self._process and self._process.returncode is None:
+            signal_group(self._process.pid, signal.SIGSTOP if paused else signal.SIGCONT)
+
+    async def _run(self, task: str) -> None:
+        launch = self.launch
+        self._outbox, waiting = anyio.create_memory_object_stream[Json](math.inf)
+        with self._outbox, waiting, tempfile.TemporaryDirectory(prefix="iosm-child-") as folder:
+            prompt, log = Path(folder, "prompt.md"), Path(folder, "stderr")
+            prompt.write_text(launch.prompt, encoding="utf-8")
+            argv = [*launch.argv, f"--append-system-prompt={prompt}"]
+            self._write({"type": "prompt", "message": f"Task: {task}"})  # bare text could be a slash command
+            with log.open("wb") as stderr:
+                async with spawn(
+                    argv, cwd=launch.cwd, env=launch.env, stdin=PIPE, stderr=stderr, grace=GRACE_SECONDS
+                ) as process:
+                    code = await self._converse(process, waiting)
+            if code:
+                complaint = log.read_bytes()[-STDERR_BYTES:].decode(errors="replace").strip()
+                self.error = f"The agent exited with code {code}. {complaint}".strip()
+            elif not self._finished:
+                self.error = self.error or "The agent stopped before it had answered."
+
+    async def _converse(self, process: Process, waiting: AsyncIterator[Json]) -> int:
+        assert process.stdin and process.stdout
+        self._process = process
+        self.set_paused(self._paused)
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(_feed, process.stdin, waiting)
+                async for event in _events(process.stdout):
+                    if event.get("method") in DIALOGS:
+                        tasks.start_soon(self._relay, event)
+                    else:
+                        self._hear(event)
+                tasks.cancel_scope.cancel()
+            return await process.wait()
+        finally:
+            self.set_paused(False)  # a stopped process would not act on TERM
+
+    async def _relay(self, request: Json) -> None:
+        answer = await self._parent.answer(self.report, request)
+        self._write({"type": "extension_ui_response", "id": request["id"], **answer})
+
+    def _write(self, command: Json) -> None:
+        if not self._closed:
+            self._outbox.send_nowait(command)
+
+    def _close(self) -> None:
+        """With its input closed, a child finishes what it has accepted, and exits."""
+        self._closed = True
+        self._outbox.close()
+
+    def _hear(self, event: Json) -> None:
+        match event:
+            case {"type": "message_update", "assistantMessageEvent": {"type": "text_delta", "delta": delta}}:
+                self._stream(delta)
+            case {"type": "message_end", "message": {"role": "assistant"} as message}:
+                self._take_reply(msgspec.convert(message, AssistantMessage))
+            case {"type": "tool_execution_start", "toolName": name, "args": arguments}:
+                self.report.add_call(name, arguments)
+            case {"type": "tool_execution_end", "result": result}:
+                if event["isError"]:
+                    self.report.add("problem", " ".join(part.get("text", "") for part in result["content"]))
+                self._charge(result.get("usage"))
+            case {"type": "compaction_end", "result": {"usage": usage}}:
+                self._charge(usage)
+            case {"type": "extension_error", "event": "setup", "error": text}:
+                raise UserError(f"Stopped, as it may lack one of its parent's guards: {text}")
+            case {"type": "extension_error", "error": text} | {"notifyType": "error", "message": text}:
+                self.report.add("problem", text)
+            case {"type": "response", "command": "prompt", "data": {"disposition": "started"}}:
+                held, self._held = self._held or [], None
+                for command in held:
+                    self._write(command)
+            case {"type": "response", "command": "prompt"}:
+                self.error = event.get("error", "An extension took the task before the model saw it.")
+                self._close()
+            case {"type": "agent_settled"}:
+                self._close()
+            case _:
+                return
+        self._parent.progressed()
+
+    def _stream(self, delta: str) -> None:
+        """The last item shows the line that is being written."""
+        if not self._streaming:
+            self.report.add("text", "")
+        self._streaming = (self._streaming + delta)[-1000:]
+        self.report.items[-1] = Item("text", one_line(self._streaming.rstrip().rpartition("\n")[2]))
+
+    def _take_reply(self, reply: AssistantMessage) -> None:
+        text = text_of(reply.content).strip()
+        if self._streaming:
+            self.report.items[-1], self._streaming = Item("text", one_line(text)), ""
+        self.output, self.error = text or self.output, reply.error_message or ""
+        self._finished = reply.stop_reason in ("stop", "length") and not reply.calls
+        self.report.turns += not self.error
+        self._charge(reply.usage)
+
+    def _charge(self, given: Usage | Json | None) -> None:
+        if given and (usage := msgspec.convert(given, Usage)) != Usage():
+            self.report.usage += usage
+            self._parent.spent(self.report, usage)
+
+
+async def _feed(stdin: ByteSendStream, commands: AsyncIterator[Json]) -> None:
+    with suppress(anyio.BrokenResourceError, ConnectionError):  # the exit code tells why
+        async for command in commands:
+            await stdin.send(msgspec.json.encode(well_formed(command)) + b"\n")
+        await stdin.aclose()
+
+
+async def _events(stdout: ByteReceiveStream) -> AsyncIterator[Json]:
+    decoder, pending = msgspec.json.Decoder(Json), bytearray()
+    async for chunk in stdout:
+        whole, newline, rest = chunk.rpartition(b"\n")
+        for event in decoder.decode_lines(pending + whole) if newline else ():
+            yield event
+        if newline:
+            pending.clear()
+        pending += rest

@@ -1,0 +1,42 @@
+"""What a child has done so far. It is saved as a tool result's details."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from iosm.agent.messages import Usage
+
+MAX_ITEMS = 100
+MAX_ITEM_CHARACTERS = 200
+
+State = Literal["waiting", "running", "done", "failed", "stopped"]
+
+
+class Item(Struct, frozen=True):
+    kind: Literal["text", "call", "problem"]
+    text: str
+
+
+class Report(Struct, rename="camel"):
+    agent: str
+    task: str
+    state: State = "waiting"
+    model: str = ""
+    turns: int = 0
+    usage: Usage = Usage()
+    items: list[Item] = []
+    dropped: int = 0  # items from before those
+
+    def add(self, kind: Literal["text", "call", "problem"], text: str) -> None:
+        self.items.append(Item(kind, one_line(text)))
+        if len(self.items) > MAX_ITEMS:
+            del self.items[0]
+            self.dropped += 1
+
+    def add_call(self, tool: str, arguments: dict[str, Any]) -> None:
+        self.add("call", f"{tool} {next((each for each in arguments.values() if isinstance(each, str)), '')}")
+
+
+def one_line(text: str, limit: int = MAX_ITEM_CHARACTERS) -> str:
+    line = " ".join(text[: 4 * limit].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
