@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 WAD := $(VENV)/share/games/doom/freedoom1.wad
 
-.PHONY: run test bench animation doom
+.PHONY: run test kills bench animation doom
 
 run: doom
 	@$(BIN)/iosm $(ARGS)
@@ -15,6 +15,9 @@ test: $(VENV)/.test doom
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n auto $(ARGS)
+
+kills: $(VENV)/.test
+	IOSM_KILLS=200 $(BIN)/pytest -q -n auto tests/end_to_end/test_kills.py
 
 bench: $(VENV)/.test doom
 	$(BIN)/python tests/benchmarks/run.py $(ARGS)

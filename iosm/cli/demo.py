@@ -97,8 +97,14 @@ async def demo(given: Namespace) -> int:
         os.environ["IOSM_PERMISSION_LEVEL"] = "high"
         os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
         given.literal = [TASK]
+        extensions = [os.path.abspath(each) if os.sep in each or ".py" in each else each for each in given.extension]
         options = Options(
-            cwd=project, agent_dir=Path(scratch, "agent"), model=MODEL.reference, no_session=True, offline=True
+            cwd=project,
+            agent_dir=Path(scratch, "agent"),
+            model=MODEL.reference,
+            no_session=True,
+            offline=True,
+            extensions=extensions,
         )
         code = await launch(given, options, [setup])
         if headless and not code and not (checked := await process.run(TEST, cwd=project)).ok:

@@ -1,9 +1,9 @@
 """Which extensions there are, which of them are on, and in what order they load."""
 
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 
-import iosm.extensions
 from iosm.agent.errors import UserError
 from iosm.agent.options import Options
 from iosm.agent.packages.discovery import discover
@@ -13,7 +13,7 @@ from iosm.agent.packages.switches import is_enabled
 from iosm.agent.places import Places
 from iosm.agent.settings import Settings
 
-BUNDLED = Path(iosm.extensions.__file__).parent
+BUNDLED = Path(import_module("iosm.extensions").__path__[0])  # only to find the files; nothing in it is used
 ON_BY_DEFAULT = {"doom-overlay", "snake", "space-invaders", "permission", "checkpoint", "repeat", "token-rate"}
 
 

@@ -11,7 +11,7 @@ USER_ONLY = "the agent may not change its own permissions"
 
 def setup(api: ExtensionAPI) -> None:
     adopt_environment(api.ctx)  # now, so that other extensions see the level when they start
-    gate = Gate()
+    gate, asked = Gate(), False
     api.on("tool_call")(gate.check)
     api.on("session_switch")(lambda event, ctx: gate.forget())
     words = [*LEVEL.meanings, "explain", "config show", "config reset"]
@@ -22,6 +22,14 @@ def setup(api: ExtensionAPI) -> None:
     async def start(event: SessionStart, ctx: Context) -> None:
         for option in (LEVEL, MODE):
             option.warn_if_unknown(ctx)
-        if event.reason == "startup" and ctx.has_screen and not LEVEL.given(ctx):
-            await choose_first_level(ctx)
         show_status(ctx)
+        if event.reason == "startup" and ctx.model:
+            await ask_once(event, ctx)
+
+    @api.on("before_agent_start")  # on a first run, getting a model comes first
+    async def ask_once(event: object, ctx: Context) -> None:
+        nonlocal asked
+        if not asked and ctx.has_screen and not LEVEL.given(ctx):
+            asked = True
+            await choose_first_level(ctx)
+            show_status(ctx)
