@@ -1,0 +1,188 @@
+"""One language server's process, and the requests to it."""
+
+import logging
+import math
+import os
+import threading
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from subprocess import PIPE
+from typing import Any, TypeVar
+
+import anyio
+from anyio.abc import ByteReceiveStream, ByteSendStream
+from anyio.streams.buffered import BufferedByteReceiveStream
+from cattrs import Converter
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+from pygls.io_ import run_async
+from pygls.lsp.client import LanguageClient
+from pygls.protocol import LanguageServerProtocol, default_converter
+
+from iosm.api import UserError, spawn
+
+T = TypeVar("T")
+
+REQUEST_SECONDS = 30
+ASK_AGAIN = (lsp.LSPErrorCodes.ContentModified, lsp.LSPErrorCodes.ServerCancelled)
+KINDS = ["quickfix", "refactor", "source"]
+CAPABILITIES = lsp.ClientCapabilities(
+    workspace=lsp.WorkspaceClientCapabilities(
+        configuration=True,
+        workspace_folders=True,
+        did_change_watched_files=lsp.DidChangeWatchedFilesClientCapabilities(dynamic_registration=True),
+    ),
+    text_document=lsp.TextDocumentClientCapabilities(
+        synchronization=lsp.TextDocumentSyncClientCapabilities(did_save=True),
+        publish_diagnostics=lsp.PublishDiagnosticsClientCapabilities(version_support=True),
+        diagnostic=lsp.DiagnosticClientCapabilities(),
+        hover=lsp.HoverClientCapabilities(content_format=[lsp.MarkupKind.Markdown, lsp.MarkupKind.PlainText]),
+        document_symbol=lsp.DocumentSymbolClientCapabilities(hierarchical_document_symbol_support=True),
+        code_action=lsp.CodeActionClientCapabilities(
+            code_action_literal_support=lsp.ClientCodeActionLiteralOptions(lsp.ClientCodeActionKindOptions(KINDS))
+        ),
+    ),
+)
+
+
+class Declined(UserError):
+    """The server answered with an error."""
+
+
+@cache
+def converter() -> Converter:
+    """It compiles a reader and a writer for each type on first sight. For the large ones, call this in a thread."""
+    logging.getLogger("pygls").addHandler(logging.NullHandler())  # its warnings would reach stderr
+    made: Converter = default_converter()  # type: ignore[no-untyped-call]
+    # Only one capability matters here, and lsprotocol fails on others that real servers announce.
+    made.register_structure_hook(
+        lsp.ServerCapabilities,
+        lambda said, kind: kind(diagnostic_provider=said.get("diagnosticProvider")),
+    )
+    made.get_unstructure_hook(lsp.InitializeRequest)
+    return made
+
+
+class _Protocol(LanguageServerProtocol):
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """pygls drops an answer that it cannot read, which would leave the request waiting."""
+        try:
+            return super().structure_message(data)
+        except JsonRpcException:
+            if "method" in data:
+                raise
+            problem = lsp.ResponseError(lsp.ErrorCodes.ParseError, "its answer does not follow the protocol")
+            return lsp.ResponseErrorMessage(data.get("id"), problem)
+
+
+class _Pipes:
+    """The server's streams, in the shape that pygls reads and writes."""
+
+    def __init__(self) -> None:
+        self.queue, self._queued = anyio.create_memory_object_stream[bytes](math.inf)
+        self.incoming: BufferedByteReceiveStream
+
+    async def readline(self) -> bytes:
+        return await self.incoming.receive_until(b"\n", 1 << 20) + b"\n"
+
+    async def readexactly(self, n: int) -> bytes:
+        return await self.incoming.receive_exactly(n)
+
+    def write(self, data: bytes) -> None:
+        with suppress(anyio.ClosedResourceError):
+            self.queue.send_nowait(data)
+
+    async def pump(self, stdin: ByteSendStream) -> None:
+        with suppress(anyio.BrokenResourceError, ConnectionError):  # the reader finds that the server has gone
+            async for data in self._queued:
+                await stdin.send(data)
+
+    def close(self) -> None:
+        self.queue.close()
+        self._queued.close()
+
+
+class Connection:
+    def __init__(self, argv: list[str], root: Path, on_diagnostics: Callable[[Any], None]) -> None:
+        self._argv, self._root = argv, root
+        self.name = Path(argv[0]).name
+        self.ended = ""  # why, once it has
+        self._last_words = b""
+        self._waiting: set[anyio.CancelScope] = set()
+        self._pipes = _Pipes()
+        self._folders = [lsp.WorkspaceFolder(root.as_uri(), root.name)]
+        client = LanguageClient("iosm", "1", _Protocol, converter)
+        self._protocol = client.protocol
+        self._protocol.set_writer(self._pipes)
+        client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: on_diagnostics(params))
+        client.feature(lsp.WORKSPACE_CONFIGURATION)(lambda params: [{} for _ in params.items])
+        client.feature(lsp.WORKSPACE_WORKSPACE_FOLDERS)(lambda _: self._folders)
+        for method in (lsp.CLIENT_REGISTER_CAPABILITY, lsp.CLIENT_UNREGISTER_CAPABILITY):
+            client.feature(method)(lambda _: None)
+
+    async def run(self) -> None:
+        """Until the server ends. Cancelling this ends the server."""
+        reason = f"{self.name} was stopped."
+        try:
+            async with spawn(self._argv, cwd=self._root, stdin=PIPE) as process, anyio.create_task_group() as tasks:
+                assert process.stdin and process.stdout and process.stderr
+                tasks.start_soon(self._pipes.pump, process.stdin)
+                tasks.start_soon(self._keep_last_words, process.stderr)
+                tasks.start_soon(self._read, process.stdout)
+                code = await process.wait()
+                tasks.cancel_scope.deadline = anyio.current_time() + 0.2  # for the last of its output
+                self._pipes.queue.close()
+            said = self._last_words.decode(errors="replace").strip().rpartition("\n")[2]
+            how = f"signal {-code}" if code < 0 else f"exit code {code}"
+            reason = f"{self.name} ended with {how}" + (f": {said}" if said else ".")
+        except UserError as error:
+            reason = str(error)
+        finally:
+            self.ended = reason
+            self._pipes.close()
+            for scope in self._waiting:
+                scope.cancel()
+
+    async def _read(self, stdout: ByteReceiveStream) -> None:
+        self._pipes.incoming = BufferedByteReceiveStream(stdout)
+        with suppress(anyio.IncompleteRead, anyio.DelimiterNotFound):
+            await run_async(threading.Event(), self._pipes, self._protocol)
+
+    async def _keep_last_words(self, stderr: ByteReceiveStream) -> None:
+        async for chunk in stderr:
+            self._last_words = (self._last_words + chunk)[-400:]
+
+    async def initialize(self, seconds: float) -> lsp.ServerCapabilities:
+        params = lsp.InitializeParams(
+            CAPABILITIES, process_id=os.getpid(), root_uri=self._root.as_uri(), workspace_folders=self._folders
+        )
+        result: lsp.InitializeResult = await self.request(lsp.INITIALIZE, params, seconds)
+        self.notify(lsp.INITIALIZED, lsp.InitializedParams())
+        return result.capabilities
+
+    def notify(self, method: str, params: object) -> None:
+        self._protocol.notify(method, params)
+
+    async def request(self, method: str, params: object, seconds: float = REQUEST_SECONDS) -> Any:
+        with anyio.move_on_after(seconds):
+            while True:
+                try:
+                    return await self.unless_ended(lambda: self._protocol.send_request_async(method, params))
+                except JsonRpcException as error:
+                    if error.code not in ASK_AGAIN:
+                        raise Declined(f"{self.name} declined {method}: {error.message}") from None
+                await anyio.sleep(0.1)
+        raise UserError(f"{self.name} did not answer {method} in {seconds:g} s.")
+
+    async def unless_ended(self, wait: Callable[[], Awaitable[T]]) -> T:
+        """Await something, and raise if the server ends first."""
+        with anyio.CancelScope() as scope:
+            self._waiting.add(scope)
+            try:
+                if not self.ended:
+                    return await wait()
+            finally:
+                self._waiting.remove(scope)
+        raise UserError(self.ended)

@@ -1,0 +1,45 @@
+"""Source files as they are on disk. All of this blocks, so call it in a thread."""
+
+import os
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from iosm.api import UserError, read_text
+
+MAX_FILE_BYTES = 2 << 20
+MAX_FOLDERS = 5000
+SKIPPED = re.compile(r"\..*|node_modules|venv|__pycache__|target|dist|build")
+
+Stamps = dict[Path, tuple[int, int]]
+
+
+def read_source(path: Path) -> str:
+    if not path.is_file():
+        raise UserError(f"There is no file {path}")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise UserError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return read_text(path)
+
+
+def read_sources(paths: Collection[Path]) -> dict[Path, str]:
+    """Those that can be read."""
+    texts = {}
+    for path in paths:
+        with suppress(UserError, OSError):
+            texts[path] = read_source(path)
+    return texts
+
+
+def stamps(root: Path, suffixes: tuple[str, ...]) -> Stamps:
+    """Servers rely on their client to notice changes. Looking just before each question leaves no gap for a race."""
+    found: Stamps = {}
+    for folder, inside, names in islice(os.walk(root), MAX_FOLDERS):
+        inside[:] = [name for name in inside if not SKIPPED.fullmatch(name)]
+        for path in (Path(folder, name) for name in names if name.lower().endswith(suffixes)):
+            with suppress(OSError):
+                status = path.stat()
+                found[path] = status.st_mtime_ns, status.st_size
+    return found
