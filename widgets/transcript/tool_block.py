@@ -83,7 +83,7 @@ class ToolBlock(Block):
                 result = ToolResult(result.content, result.details, result.is_error, result.usage)
                 output = self._renderers.result(self.name, result, state)
         runs = [[self._title(look, head)]] if call is None else rendered_runs(call, head)
-        if output is not None:
+        if output is not None or (call is not None and not self.result):  # a preview of arguments is part of the call
             return [*runs, *rendered_runs(output, base)]
         return [*runs, *self._output(look, base), *image_runs(self.result.content if self.result else "", look, base)]
 

@@ -1,0 +1,31 @@
+"""Add tools while iosm runs: one at session start, and more with /add-echo-tool."""
+
+import re
+
+from iosm.api import Context, ExtensionAPI, SessionStart, UserError
+
+NAME = re.compile(r"[a-z_][a-z0-9_]{0,63}")
+
+
+def setup(api: ExtensionAPI) -> None:
+    def add_echo(name: str, prefix: str) -> None:
+        summary = f"Echo a message after [{prefix}]"
+
+        @api.register_tool(name=name, description=summary, prompt_snippet=summary, level="minimal")
+        def echo(message: str) -> str:
+            return f"[{prefix}] {message}"
+
+    @api.on("session_start")
+    def start(event: SessionStart, ctx: Context) -> None:
+        add_echo("echo_session", "session")
+
+    @api.register_command("add-echo-tool")
+    def add(args: str, ctx: Context) -> None:
+        """Add an echo tool with the name that you give."""
+        name = args.strip().lower()
+        if not NAME.fullmatch(name):
+            raise UserError("Usage: /add-echo-tool NAME, with up to 64 of a-z, 0-9 and _, and no digit first.")
+        if api.get_tool(name):
+            raise UserError(f"There is already a tool named {name}.")
+        add_echo(name, name)
+        ctx.ui.notify(f"Added the tool {name}.")
