@@ -14,7 +14,9 @@ from iosm.engine.screen import Screen
 from iosm.engine.widget import Widget
 
 # pyte prints or chokes on these: keyboard protocols, private queries, window titles, and APC, DCS and OSC 8 strings.
-UNSUPPORTED = re.compile(r"\x1b(?:\[[<=>][\d;]*[a-z]|\[\?\d*[un]|\[[\d;]*t|(?:[_P]|\]8;)[^\x1b]*\x1b\\)|[\u200d\ufe0f]")
+UNSUPPORTED = re.compile(
+    r"\x1b(?:\[[<=>][\d;]*[a-z]|\[\?\d*[umn]|\[[\d;]*t|(?:[_P]|\]8;)[^\x1b]*\x1b\\)|[\u200d\ufe0f]"
+)
 CUT_OFF = re.compile(r"\x1b(?:\[[0-?]*|[_P\]][^\x1b\x07]*\x1b?)?\Z")
 MODIFIER_BITS = {"shift": keys.SHIFT, "alt": keys.ALT, "ctrl": keys.CTRL, "super": keys.SUPER}
 
