@@ -1,0 +1,32 @@
+"""Start a turn when another program writes to agent-trigger.txt in the agent directory.
+
+For example: echo "The build failed" >> ~/.iosm/agent/agent-trigger.txt
+"""
+
+from iosm.api import Context, ExtensionAPI, SessionStart, UserError, cap_output, read_text
+
+
+def setup(api: ExtensionAPI) -> None:
+    trigger = api.ctx.agent_dir.resolve() / "agent-trigger.txt"
+
+    def take_text() -> None:
+        """It never awaits, so that there is next to no time for a write between reading and emptying."""
+        try:
+            if trigger.is_file() and (text := read_text(trigger).strip()):
+                message = f"External trigger: {cap_output(text, spill=True)}"
+                api.send_message("file-trigger", message, trigger_turn=True)
+                trigger.write_bytes(b"")
+        except UserError as error:
+            api.ctx.ui.notify(str(error), "error")
+
+    async def watch() -> None:
+        from watchfiles import awatch
+
+        trigger.parent.mkdir(parents=True, exist_ok=True)
+        take_text()
+        async for _ in awatch(trigger.parent, watch_filter=lambda _, path: path == str(trigger), recursive=False):
+            take_text()
+
+    @api.on("session_start")
+    def start(event: SessionStart, ctx: Context) -> None:
+        api.spawn(watch)
