@@ -48,7 +48,8 @@ class Credentials:
 
 
 class LoginPrompts(Protocol):
-    def show(self, text: str) -> None: ...
+    def show(self, text: str, *, link: str = "") -> None:
+        """`link` goes under the text, and onto the clipboard if there is a screen."""
 
     async def ask(self, title: str, *, secret: bool = False) -> str | None:
         """None means that the user cancelled."""

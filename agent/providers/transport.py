@@ -72,7 +72,7 @@ async def get_json(endpoint: Endpoint, path: str, headers: Mapping[str, str], ti
     with anyio.move_on_after(timeout):
         async with _send(endpoint, path, headers, None) as response:
             try:
-                return json.loads(await _read_text(response, MAX_JSON_BYTES))
+                return json.loads(await read_body(response, MAX_JSON_BYTES))
             except ValueError:
                 raise ProviderError(f"The answer is not JSON of at most {MAX_JSON_BYTES >> 20} MiB") from None
     raise ProviderError(f"No answer within {timeout:g} s", "transient")
@@ -99,7 +99,7 @@ async def _send(
         request = client.build_request("POST" if content else "GET", url, headers=fields, content=content)
         async with aclosing(await _respond(client, request)) as response:
             if not response.is_success:
-                text = await _read_text(response, MAX_ERROR_BYTES)
+                text = await read_body(response, MAX_ERROR_BYTES)
                 raise http_failure(response.status_code, response.headers, text, _secrets(endpoint))
             yield response
     except (httpx.InvalidURL, httpx.LocalProtocolError) as error:
@@ -137,7 +137,7 @@ async def _read_events(
     from httpx_sse import EventSource
 
     if "text/event-stream" not in response.headers.get("content-type", ""):
-        text = await _read_text(response, MAX_ERROR_BYTES)
+        text = await read_body(response, MAX_ERROR_BYTES)
         error = http_failure(response.status_code, response.headers, text, _secrets(endpoint))
         raise ProviderError(f"The server did not answer with an event stream. Check baseUrl. {error}", error.kind)
     reply, patience = decoder.reply, endpoint.idle_timeout or math.inf
@@ -164,12 +164,14 @@ async def _feed(decoder: EventDecoder, data: str, endpoint: Endpoint) -> None:
         if event.get("error") or event.get("type") == "error" or event.get("object") == "error":
             raise event_failure(event, _secrets(endpoint))
         await decoder.feed(event)
+    except ProviderError as error:  # a decoder knows no secrets, and a stream function may have fetched its own
+        raise ProviderError(redact(str(error), _secrets(endpoint)), error.kind, error.retry_after) from None
     except (json.JSONDecodeError, LookupError, TypeError, AttributeError) as error:
         sample = redact(data, _secrets(endpoint))[:200]
         raise ProviderError(f"The server sent an event that cannot be read: {sample}", "transient") from error
 
 
-async def _read_text(response: "httpx.Response", limit: int) -> str:
+async def read_body(response: "httpx.Response", limit: int) -> str:
     data = bytearray()
     async for chunk in response.aiter_bytes():
         data += chunk

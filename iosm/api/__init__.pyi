@@ -71,6 +71,7 @@ from iosm.agent.providers.model import (
     Request as Request,
     ThinkingLevel as ThinkingLevel,
 )
+from iosm.agent.providers.oauth import OAuthClient as OAuthClient, OAuthError as OAuthError, Pkce as Pkce
 from iosm.agent.providers.provider import (
     Credentials as Credentials,
     Endpoint as Endpoint,
@@ -79,6 +80,8 @@ from iosm.agent.providers.provider import (
     Provider as Provider,
 )
 from iosm.agent.providers.reply import ProviderError as ProviderError, Reply as Reply
+from iosm.agent.providers.transport import post_events as post_events
+from iosm.agent.providers.wires.anthropic import MessagesDecoder as MessagesDecoder, messages_body as messages_body
 from iosm.agent.resources.front_matter import read_front_matter as read_front_matter, read_yaml as read_yaml
 from iosm.agent.resources.library import ResourcePaths as ResourcePaths
 from iosm.agent.session.entries import (

@@ -108,6 +108,9 @@ class Frontend:
     def send(self, sequence: bytes) -> None:
         pass
 
+    def copy(self, text: str) -> None:
+        pass
+
     def reloaded(self) -> None:
         """Settings, themes, keys or renderers may have changed."""
 

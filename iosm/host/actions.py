@@ -103,8 +103,10 @@ def get_hotkeys(host: Host) -> Result:
 class _Prompts:
     host: Host
 
-    def show(self, text: str) -> None:
-        self.host.agent.notify(text)
+    def show(self, text: str, *, link: str = "") -> None:
+        self.host.agent.notify(f"{text}\n{link}".strip())
+        if link:  # it wraps, and lies behind the dialog that follows
+            self.host.services.frontend.copy(link)
 
     async def ask(self, title: str, *, secret: bool = False) -> str | None:
         frontend = self.host.services.frontend

@@ -28,7 +28,9 @@ COUNTS = {
 async def stream(request: Request, reply: Reply, endpoint: Endpoint) -> None:
     body = build_body(request)
     version = VERSION_WITH_SAMPLING if body.keys() & {"temperature", "top_p", "top_k"} else VERSION
-    await post_events(endpoint, path(endpoint, "messages"), headers(endpoint, version), body, Decoder(request, reply))
+    await post_events(
+        endpoint, path(endpoint, "messages"), headers(endpoint, version), body, MessagesDecoder(request, reply)
+    )
 
 
 def path(endpoint: Endpoint, resource: str) -> str:
@@ -55,6 +57,9 @@ def build_body(request: Request) -> Json:
         )
         body["tools"] = [_tool(tool) | ({"eager_input_streaming": True} if eager else {}) for tool in request.tools]
     return body | _thinking_fields(request) | thinking.sampling(request)
+
+
+messages_body = build_body  # its name in iosm.api, where it must say which wire it is for
 
 
 def _thinking_fields(request: Request) -> Json:
@@ -116,7 +121,9 @@ def _reply_block(part: ReplyBlock) -> Json | None:
     return {"type": "thinking", "thinking": part.thinking, "signature": part.thinking_signature}
 
 
-class Decoder(EventDecoder):
+class MessagesDecoder(EventDecoder):
+    """Fills a reply from Messages events."""
+
     def __init__(self, request: Request, reply: Reply) -> None:
         super().__init__(request, reply)
         self._parts: dict[int, Part] = {}

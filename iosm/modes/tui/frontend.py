@@ -130,6 +130,9 @@ class ScreenFrontend(Frontend):
     def send(self, sequence: bytes) -> None:
         self._screen.send(sequence)
 
+    def copy(self, text: str) -> None:
+        self._app.copy(text)
+
     def reloaded(self) -> None:
         self._app.looks.apply()
 
