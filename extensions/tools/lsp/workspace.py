@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from .languages import Language
 
 MAX_OPEN = 30
 IDLE_SECONDS = 60.0
-QUIET_SECONDS = 0.4
+QUIET_SECONDS = 1.0
 
 
 @dataclass
@@ -28,6 +28,7 @@ class Document:
     text: str
     version: int
     used: float = 0
+    changed: bool = False  # since it was opened
     pushed: Sequence[lsp.Diagnostic] | None = None  # for this version
     heard: anyio.Event = field(default_factory=anyio.Event)
 
@@ -51,6 +52,7 @@ class Workspace:
         self._turn = anyio.Lock()
         self._pulls: bool | None = None  # some servers answer pulls without saying so
         self._sends_versions = False
+        self._cold = True  # the first check reads the project, which is part of starting
 
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:
@@ -69,14 +71,18 @@ class Workspace:
         async with self._turn:
             text = await anyio.to_thread.run_sync(read_source, path)
             await self._catch_up()
-            document = self.open.pop(path, None) or self._open(path, text)
+            if path not in self.open:
+                self._open(Document(path, text, next(self._versions)))
+            document = self.open.pop(path)
             self.open[path], document.used = document, anyio.current_time()
             for oldest in list(self.open)[:-MAX_OPEN]:
                 self._close(oldest)
             yield document
 
     async def diagnostics(self, document: Document) -> Sequence[lsp.Diagnostic]:
-        seconds = self.language.wait_seconds
+        language = self.language
+        seconds = max(language.wait_seconds, language.start_seconds) if self._cold else language.wait_seconds
+        self._cold = False
         with anyio.move_on_after(seconds):
             if self._pulls is not False:
                 try:
@@ -87,6 +93,8 @@ class Workspace:
                     self._pulls = False
             if document.path in self._doubtful:
                 self._change(document, document.text)
+            if document.changed and not self._sends_versions:
+                await self._reopen(document)
             return await self.connection.unless_ended(lambda: self._pushed(document))
         raise UserError(f"{self.connection.name} gave no diagnostics in {seconds:g} s.")
 
@@ -97,6 +105,14 @@ class Workspace:
             raise Declined(f"{self.connection.name} gave an empty report.")
         self._pulls = True
         return report.items
+
+    async def _reopen(self, document: Document) -> None:
+        """A server that sends no versions may say nothing when a clean file stays clean, but it does on opening."""
+        self._close(document.path)
+        with suppress(Declined):  # whatever it had to say of the old text arrives before this answer
+            await self._pulled(document)
+        document.pushed, document.changed = None, False
+        self._open(document)
 
     async def _pushed(self, document: Document) -> Sequence[lsp.Diagnostic]:
         """With no version on them, the first to come may be for older text, so the last before a silence counts."""
@@ -136,14 +152,15 @@ class Workspace:
             elif texts[path] != document.text:
                 self._change(document, texts[path])
 
-    def _open(self, path: Path, text: str) -> Document:
-        document = Document(path, text, next(self._versions))
-        item = lsp.TextDocumentItem(path.as_uri(), self.language.suffixes[path.suffix.lower()], document.version, text)
+    def _open(self, document: Document) -> None:
+        self.open[document.path] = document
+        language_id = self.language.suffixes[document.path.suffix.lower()]
+        item = lsp.TextDocumentItem(document.id.uri, language_id, document.version, document.text)
         self.connection.notify(lsp.TEXT_DOCUMENT_DID_OPEN, lsp.DidOpenTextDocumentParams(item))
-        return document
 
     def _change(self, document: Document, text: str) -> None:
-        document.text, document.version, document.pushed = text, next(self._versions), None
+        document.text, document.version = text, next(self._versions)
+        document.pushed, document.changed = None, True
         self._doubtful.discard(document.path)
         versioned = lsp.VersionedTextDocumentIdentifier(document.version, document.id.uri)
         changes = [lsp.TextDocumentContentChangeWholeDocument(text)]

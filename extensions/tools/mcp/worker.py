@@ -6,6 +6,7 @@ It reads jobs as JSON lines: `{id, connect}`, `{id, call}` and `{id, cancel}`. E
 
 import json
 import logging
+import os
 import signal
 import sys
 from collections.abc import AsyncIterator
@@ -43,6 +44,12 @@ def explain(error: BaseException) -> str:
     return str(error) or type(error).__name__
 
 
+async def check_access(response: httpx2.Response) -> None:
+    """The SDK's own message leaves out the status."""
+    if response.request.method == "POST" and response.status_code in (401, 403):
+        raise PermissionError(f'it answered HTTP {response.status_code}. Check its "headers" in mcp.json.')
+
+
 @asynccontextmanager
 async def transport(config: Json, gone: anyio.CancelScope) -> AsyncIterator[Any]:
     """The SDK does not tell when a server has gone, so its messages pass through here."""
@@ -56,6 +63,7 @@ async def transport(config: Json, gone: anyio.CancelScope) -> AsyncIterator[Any]
     async with AsyncExitStack() as stack:
         if config["url"]:
             http = httpx2.AsyncClient(headers=config["headers"], timeout=httpx2.Timeout(30, read=None))
+            http.event_hooks["response"].append(check_access)
             opening = streamable_http_client(config["url"], http_client=await stack.enter_async_context(http))
         else:
             launch = StdioServerParameters(**{key: config[key] for key in ("command", "args", "env", "cwd")})
@@ -84,6 +92,7 @@ class Worker:
                 elif scope := self._jobs.get(job["id"]):
                     scope.cancel()
             tasks.cancel_scope.cancel()
+        os._exit(0)  # Python would wait for the thread that reads stdin
 
     async def _end_on_signal(self, everything: anyio.CancelScope) -> None:
         with anyio.open_signal_receiver(signal.SIGTERM) as signals:

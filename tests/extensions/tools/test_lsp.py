@@ -79,6 +79,15 @@ async def test_diagnostics_are_never_older_than_the_file(start, tmp_path, server
         assert report.startswith("lib.py:\nNo diagnostics.\n\nmain.py:\nERROR") and "Not checked. There is no" in report
 
 
+async def test_a_server_that_sends_no_versions_and_answers_nonsense(start, tmp_path, monkeypatch):
+    monkeypatch.setattr(workspace, "QUIET_SECONDS", 0.05)
+    async with start(commands=[[sys.executable, str(Path(__file__).with_name("terse_language_server.py"))]]) as app:
+        for text in ("a", "b", BROKEN, BROKEN * 2, "c"):
+            (tmp_path / "main.py").write_text(text)
+            assert await ask(app, "diagnostics") == ("ERROR [1:1] missing" if BROKEN in text else "No diagnostics.")
+        assert "does not follow the protocol" in await ask(app, "hover", line=1)
+
+
 async def test_columns_count_characters(start):
     async with start() as app:
         assert 'main.py:3:12  print("😀", greet("x"))' in await ask(app, "references", "lib.py", query="greet")
@@ -186,7 +195,7 @@ async def test_a_server_that_does_not_start_is_ended_and_not_retried(start, serv
 
 async def test_a_stalled_server_is_not_taken_for_a_clean_file_and_a_crashed_one_restarts(start):
     async with start(waitSeconds=0.3) as app:
-        await ask(app, "symbols")
+        assert await ask(app, "diagnostics") == "No diagnostics."
         os.kill(pid := int(start.pids()[0]), signal.SIGSTOP)
         assert "gave no diagnostics in 0.3 s" in await ask(app, "diagnostics")
         app.script(Step(calls=[("lsp", {"action": "symbols", "file": "lib.py"})]))

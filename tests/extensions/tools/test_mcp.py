@@ -7,7 +7,7 @@ import pytest
 
 from iosm.api import Image, text_of
 from iosm.testing import Step, launch
-from support.model_server import Scripted
+from support.model_server import ModelServer, Scripted
 from support.processes import is_running
 from support.product import enter
 
@@ -95,6 +95,13 @@ async def test_tools_over_http(start):
                 await app.until(lambda: app.statuses["mcp"] == "mcp 0/1")
         finally:
             server.kill()
+
+
+async def test_a_refused_token_is_named(start):
+    with ModelServer() as server:
+        server.script = [Scripted(error=(401, {}, ""))]
+        async with start({"web": {"url": server.url}}, offline=False) as app:
+            assert 'HTTP 401. Check its "headers"' in (await app.until(lambda: app.notices))[0]
 
 
 async def test_exposure_and_a_slow_call(start):
