@@ -4,6 +4,8 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 WAD := $(VENV)/share/games/doom/freedoom1.wad
 
+unexport PYTHONDONTWRITEBYTECODE  # the tests start iosm hundreds of times
+
 .PHONY: run test kills bench animation doom
 
 run: doom

@@ -1,9 +1,10 @@
 """Child processes that cannot take the terminal or outlive iosm."""
 
 import os
+import shutil
 import signal
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
@@ -13,7 +14,7 @@ import anyio
 from anyio.abc import ByteReceiveStream, ByteSendStream, Process
 
 from iosm.agent.errors import UserError
-from iosm.agent.watchdog import WATCHDOG, signal_group
+from iosm.agent.watchdog import WATCHDOG, Gate, signal_group
 
 MAX_CAPTURE_BYTES = 16 << 20
 DRAIN_SECONDS = 0.2  # how long to wait for output after exit, since a background child may hold the pipe for ever
@@ -54,21 +55,25 @@ async def spawn(
     program that has exited left running goes on until iosm ends.
     """
     await anyio.lowlevel.checkpoint_if_cancelled()
-    with anyio.CancelScope(shield=True):  # a child that has started must reach the watchdog
+    environment = {**os.environ, **(env or {})}
+    with anyio.CancelScope(shield=True), closing(Gate()) as gate:
         try:
+            _check_runnable(argv[0], cwd, environment)
             process = await anyio.open_process(
-                list(argv),
+                gate.holding(argv, environment),
                 cwd=cwd,
-                env={**os.environ, **(env or {})},
+                env=environment,
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
                 start_new_session=True,
+                pass_fds=[gate.descriptor],
             )
         except (OSError, ValueError) as error:
             raise UserError(f"Cannot run {argv[0]}: {_start_problem(error, cwd)}") from None
-    try:
         WATCHDOG.watch(process.pid)
+        gate.open()
+    try:
         yield process
     finally:
         with anyio.CancelScope(shield=True):
@@ -110,6 +115,14 @@ async def run(
         limit.cancelled_caught,
         max(len(stdout), len(stderr)) > MAX_CAPTURE_BYTES,
     )
+
+
+def _check_runnable(program: str, cwd: Path | None, environment: Mapping[str, str]) -> None:
+    """Behind the gate, this would come out only as a shell's exit code."""
+    place = os.path.join(cwd or "", program) if os.sep in program else program
+    if not shutil.which(place, path=environment.get("PATH")):
+        exists = os.sep in place and os.path.exists(place)
+        raise PermissionError("it is not executable") if exists else FileNotFoundError
 
 
 def _start_problem(error: OSError | ValueError, cwd: Path | None) -> str:

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import threading
 import time
+from collections.abc import Mapping, Sequence
 
 # Each line is the whole list of groups. The pipe closes when iosm dies, even by SIGKILL.
 SCRIPT = """
@@ -23,6 +24,26 @@ def signal_group(group: int, number: signal.Signals | int) -> bool:
     except (ProcessLookupError, PermissionError):  # macOS answers EPERM for a group of zombies
         return False
     return True
+
+
+class Gate:
+    """Holds a new child until the watchdog knows of it. If iosm dies first, the pipe closes and the child exits."""
+
+    def __init__(self) -> None:
+        self.descriptor, self._key = os.pipe()
+
+    def holding(self, argv: Sequence[str], environment: Mapping[str, str]) -> list[str]:
+        # dash drops the variables that it could not name, such as bash's exported functions.
+        odd = [f"{name}={value}" for name, value in environment.items() if not (name.isascii() and name.isidentifier())]
+        wait = f'read -r _ </dev/fd/{self.descriptor} && exec "$@"'
+        return ["/bin/sh", "-c", wait, "iosm", *(["/usr/bin/env", *odd] if odd else []), *map(str, argv)]
+
+    def open(self) -> None:
+        os.write(self._key, b"\n")
+
+    def close(self) -> None:
+        os.close(self.descriptor)
+        os.close(self._key)
 
 
 class Watchdog:

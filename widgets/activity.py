@@ -49,12 +49,12 @@ class Activity(Widget):
     def paint(self, surface: Surface, frame: Frame) -> None:
         span, width, last = self._theme.span, surface.width - 2, surface.height - 1
         for y, (delivery, text) in enumerate(self.queued[: min(last, QUEUED_SHOWN)]):
-            surface.line(1, y, truncate([span("dim", f"↳ {delivery}: "), span("muted", text[: 2 * width])], width))
+            surface.line(0, y, truncate([span("dim", f"↳ {delivery}: "), span("muted", text[: 2 * width])], width))
         if last > QUEUED_SHOWN:
-            surface.line(1, last - 1, [span("dim", f"  and {len(self.queued) - QUEUED_SHOWN} more")])
+            surface.line(0, last - 1, [span("dim", f"  and {len(self.queued) - QUEUED_SHOWN} more")])
         flash = truncate([span("accent", self._flash_at(frame))], width)
-        surface.line(1, last, truncate(self._progress(frame), max(0, width - line_width(flash) - bool(flash))))
-        surface.line(1 + width - line_width(flash), last, flash)
+        surface.line(0, last, truncate(self._progress(frame), max(0, width - line_width(flash) - bool(flash))))
+        surface.line(width - line_width(flash), last, flash)
 
     def _progress(self, frame: Frame) -> list[Span]:
         if not self._doing:

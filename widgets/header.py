@@ -9,7 +9,8 @@ from iosm.engine.widget import Frame, Widget
 from iosm.widgets.theme import Theme
 
 LOGO = ("▄                  ", "▄ ▄▀▀▄ ▄▀▀▀ █▀▄▀▄", "█ █  █  ▀▀▄ █ █ █", "▀  ▀▀  ▀▀▀  ▀ ▀ ▀")
-LOGO_COLUMNS = 22
+INDENT = 2
+LOGO_COLUMNS = 23
 TIP_COLUMNS = 42
 Tip = tuple[str, str]  # what to type, and what it does
 
@@ -26,10 +27,10 @@ class Header(Widget):
     def paint(self, surface: Surface, frame: Frame) -> None:
         surface.clear()
         span, tips = self._theme.span, self._tips()
-        x = LOGO_COLUMNS if surface.width >= LOGO_COLUMNS + TIP_COLUMNS else 0
+        x = LOGO_COLUMNS if surface.width >= LOGO_COLUMNS + TIP_COLUMNS else INDENT
         column = max((len(typed) for typed, _ in tips), default=0) + 2
         rows: list[Line] = [[span("accent", "iosm", bold=True), span("dim", f" {__version__}")]]
         rows += [[Span(typed.ljust(column)), span("dim", meaning)] for typed, meaning in tips]
         for y, (art, row) in enumerate(zip(LOGO, rows, strict=False), 1):
-            surface.line(0, y, [span("accent", art if x else "")])
+            surface.line(INDENT, y, [span("accent", art if x > INDENT else "")])
             surface.line(x, y, truncate(row, surface.width - x))

@@ -90,3 +90,8 @@ async def test_an_empty_group_is_forgotten_before_its_id_can_be_reused():
     async with spawn(["true"]) as child:
         assert child.pid in WATCHDOG._groups
     assert child.pid not in WATCHDOG._groups
+
+
+async def test_variables_that_a_shell_cannot_name_reach_the_child():
+    done = await run([sys.executable, "-c", "import os; print(os.environ['a.b%%'])"], env={"a.b%%": "kept"})
+    assert done.stdout == "kept\n"

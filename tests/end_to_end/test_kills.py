@@ -10,6 +10,7 @@ import pytest
 
 from iosm.agent.session.tree import Session
 from support.model_server import Scripted
+from support.processes import is_running
 from support.product import COMMAND
 
 KILLS = int(os.environ.get("IOSM_KILLS", "6"))
@@ -21,11 +22,6 @@ def script():
     for number in range(ROUNDS):
         edit = {"path": "big.txt", "edits": [{"oldText": f"round {number}\n", "newText": f"round {number + 1}\n"}]}
         yield Scripted("Next. " * 5, [("edit", edit), ("bash", {"command": "sleep 300 & echo $! $$ >> pids"})])
-
-
-def running(pids):
-    listed = subprocess.run(["ps", "-o", "stat=", "-p", ",".join(pids)], capture_output=True, text=True).stdout
-    return [state for state in listed.split() if not state.startswith("Z")]
 
 
 @pytest.mark.parametrize("seed", range(KILLS))
@@ -46,7 +42,7 @@ def test_a_kill_loses_nothing_that_was_finished(product, seed):
     assert len(session.messages()) >= sum(event["type"] == "message_end" for event in told) > 0
     assert file.read_text() in [f"{BODY}round {number}\n{BODY}" for number in range(ROUNDS + 1)]
     deadline = time.monotonic() + 60
-    while running(pids.read_text().split()):
+    while any(map(is_running, pids.read_text().split())):
         assert time.monotonic() < deadline, "a child outlived iosm"
         time.sleep(0.05)
     product.server.script.clear()

@@ -11,16 +11,12 @@ import pytest
 
 from iosm.games import find_wad
 from support.model_server import Scripted
+from support.processes import is_running
 from support.product import COMMAND, enter, entries
 from support.programs import missing, require
 from support.pty_program import PtyProgram
 
 BUG = {"path": "add.py", "edits": [{"oldText": "a - b", "newText": "a + b"}]}
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return bool(state) and not state.startswith("Z")
 
 
 def assert_restored(screen):
@@ -50,6 +46,7 @@ def test_the_agent_edits_a_project_while_doom_runs_over_it(product):
 
 
 def test_leaving_prints_the_conversation_and_the_way_back(product):
+    product.extension("def setup(api): api.on('session_shutdown')(lambda event, ctx: ctx.ui.notify('Goodbye'))")
     with product.screen() as screen:
         enter(screen, "hello there")
         screen.until("finished")
@@ -57,6 +54,7 @@ def test_leaving_prints_the_conversation_and_the_way_back(product):
         assert screen.wait() == 0
     after = screen.output.rpartition(b"\x1b[?1049l")[2].decode()
     assert "hello there" in after
+    assert "Goodbye" in after
     with product.screen(*re.search(r"To resume: iosm (.*)", after)[1].split()) as screen:
         screen.until("hello there")
 

@@ -188,7 +188,7 @@ async def test_the_theme_follows_the_terminals_background():
     async with launch() as app:
         app.terminal.send(b"\x1b]11;rgb:ffff/ffff/ffff\x1b\\")
         assert app.ctx.ui.theme.name == "light"
-        assert app.terminal.cell(0, 2).fg == f"{BUILT_IN['accent'][1]:06x}"
+        assert app.terminal.cell(2, 2).fg == f"{BUILT_IN['accent'][1]:06x}"
 
 
 async def test_a_theme_file_reloads_as_it_is_saved(tmp_path):
@@ -200,10 +200,10 @@ async def test_a_theme_file_reloads_as_it_is_saved(tmp_path):
     (tmp_path / "themes").mkdir()
     save("#112233")
     async with launch(agent_dir=tmp_path, settings={"theme": "light/mine"}) as app:
-        assert app.text and app.terminal.cell(0, 2).fg == "112233"
+        assert app.text and app.terminal.cell(2, 2).fg == "112233"
         while app.ctx.ui.theme.colour("accent") != 0x445566 and save("#445566"):
             await anyio.sleep(0.3)
-        assert app.text and app.terminal.cell(0, 2).fg == "445566"
+        assert app.text and app.terminal.cell(2, 2).fg == "445566"
         save("puce")
         await app.see("mine.json")
         assert app.ctx.ui.theme.colour("accent") == 0x445566

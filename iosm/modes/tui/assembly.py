@@ -2,6 +2,7 @@
 
 import shlex
 
+from iosm.agent.tools.output import plain_text
 from iosm.host.host import Host
 from iosm.modes.tui import actions, screens
 from iosm.modes.tui.app import App
@@ -22,6 +23,7 @@ def parting_words(app: App) -> str:
     if session.messages() and agent.settings.get("fullscreenExitOutput", "transcript") == "transcript":
         colour = app.screen.encoder.depth != "none"
         words = app.feed.conversation.printout(app.screen.stack.size[0], colour=colour).rstrip("\n") + "\n\n"
+    words += "".join(f"{plain_text(text)}\n" for text in app.feed.last_words)
     if session.path and session.path.exists():
         usual = (
             not agent.options.session_dir

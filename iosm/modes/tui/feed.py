@@ -51,6 +51,7 @@ class Feed:
         self.conversation = Conversation(app.chat.transcript, ExtensionRenderers(app.host.services))
         self._custom_header: Widget | None = None
         self._deltas: list[Delta] = []
+        self.last_words: list[str] = []  # said after the screen had closed
         self._early: list[events.AgentEvent] | None = []  # what was said before the conversation was loaded
         app.agent.subscribe(self._hear)
 
@@ -81,6 +82,8 @@ class Feed:
     def _hear(self, event: events.AgentEvent) -> None:
         if isinstance(event, events.MessageUpdate):
             self._gather(event.assistant_message_event)
+        elif self._app.ended.is_set() and isinstance(event, events.Notice | events.ExtensionError):
+            self.last_words.append(event.text if isinstance(event, events.Notice) else event.error)
         elif self._early is None:
             self._show(event)
         elif isinstance(event, events.Notice | events.ExtensionError):
