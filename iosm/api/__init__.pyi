@@ -23,7 +23,6 @@ from iosm.agent.events import (
 from iosm.agent.files import (
     read_json as read_json,
     read_text as read_text,
-    update_json as update_json,
     write_atomic as write_atomic,
 )
 from iosm.agent.git import git_branch as git_branch
@@ -65,7 +64,6 @@ from iosm.agent.places import shorten as shorten
 from iosm.agent.process import Completed as Completed, spawn as spawn
 from iosm.agent.providers.apis import stream_api as stream_api
 from iosm.agent.providers.model import (
-    THINKING_LEVELS as THINKING_LEVELS,
     Model as Model,
     Price as Price,
     Request as Request,
@@ -94,7 +92,7 @@ from iosm.agent.session.tree import Session as Session
 from iosm.agent.shell.classify import classify as classify
 from iosm.agent.shell.verdict import Verdict as Verdict
 from iosm.agent.summaries import as_text as as_text
-from iosm.agent.tools.bash import ShellResult as ShellResult, run_shell as run_shell
+from iosm.agent.tools.bash import ShellResult as ShellResult
 from iosm.agent.tools.builtin import builtin_tools as builtin_tools
 from iosm.agent.tools.edit import preview_change as preview_change
 from iosm.agent.tools.locks import file_lock as file_lock
