@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -38,7 +37,9 @@ def split_command(text: str) -> tuple[str, str] | None:
 
 
 class Commands:
-    def __init__(self, actions: Actions, settings: Settings, library: Callable[[], Library], notify: Callable[[str], None]) -> None:
+    def __init__(
+        self, actions: Actions, settings: Settings, library: Callable[[], Library], notify: Callable[[str], None]
+    ) -> None:
         self._actions = actions
         self._settings = settings
         self._library = library

@@ -35,7 +35,9 @@ class Context(ToolContext):
         self, services: Services, scope: Scope, *, asked: bool = False, tool: ToolContext | None = None
     ) -> None:
         agent = self._agent = services.agent
-        super().__init__(tool.cwd if tool else agent.places.cwd, tool.call_id if tool else "", tool.update if tool else None)
+        super().__init__(
+            tool.cwd if tool else agent.places.cwd, tool.call_id if tool else "", tool.update if tool else None
+        )
         self._services, self._extension = services, scope.name
         self.agent_dir: Path = agent.places.agent_dir
         self.settings: Settings = agent.settings
@@ -80,7 +82,7 @@ class Context(ToolContext):
 
     @property
     def activity(self) -> str:
-        """idle, thinking, writing, running TOOL, waiting for approval, retrying, compacting, finished, stopped or failed."""
+        """A few words, such as idle, thinking, writing, running TOOL, waiting for approval, finished or failed."""
         return "waiting for approval" if self._services.frontend.waiting else self._agent.activity
 
     @property

@@ -3,6 +3,7 @@
 import inspect
 from importlib import import_module
 from pathlib import Path
+from typing import Protocol
 
 import anyio
 
@@ -37,7 +38,7 @@ def describe(name, thing):
     elif not (inspect.isclass(thing) and thing.__module__.startswith("iosm")):
         yield name
     else:
-        bare = thing.__name__ in NEVER_CONSTRUCTED or issubclass(thing, Exception) or hasattr(thing, "_is_protocol")
+        bare = thing.__name__ in NEVER_CONSTRUCTED or issubclass(thing, Exception) or Protocol in thing.__bases__
         yield name + ("" if bare else parameters(thing))
         yield from members(name, thing)
 

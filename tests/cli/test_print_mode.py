@@ -152,9 +152,9 @@ def test_print_mode_loads_no_drawing_library(product):
     product.extension("""
         import sys
         def setup(api):
-            api.on("session_shutdown")(lambda e, ctx: print("loaded:", {"numpy", "blessed", "wcwidth"} & {*sys.modules}))
+            api.on("session_shutdown")(lambda e, ctx: print("has", {"numpy", "blessed", "wcwidth"} & {*sys.modules}))
     """)
-    assert "loaded: set()" in product.run("-p", "hi").stderr
+    assert "has set()" in product.run("-p", "hi").stderr
 
 
 def test_opening_a_repository_runs_none_of_its_code(product):

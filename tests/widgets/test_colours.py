@@ -1,8 +1,7 @@
 """Colours as theme files write them."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from iosm.engine.style import DEFAULT, indexed
 from iosm.widgets.colours import ColourError, is_light, parse_colour

@@ -26,10 +26,11 @@ def setup(api: ExtensionAPI) -> None:
         if event.reason == "startup" and ctx.model:
             await ask_once(event, ctx)
 
-    @api.on("before_agent_start")  # on a first run, getting a model comes first
     async def ask_once(event: object, ctx: Context) -> None:
         nonlocal asked
         if not asked and ctx.has_screen and not LEVEL.given(ctx):
             asked = True
             await choose_first_level(ctx)
             show_status(ctx)
+
+    api.on("before_agent_start")(ask_once)  # on a first run, getting a model comes first

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal, NotRequired, Required, Union, get_ar
 
 import msgspec
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from typing_extensions import get_type_hints, is_typeddict
 
 from iosm.agent.messages import AssistantMessage, Call, Image, Text, Thinking, ToolResultMessage, UserMessage

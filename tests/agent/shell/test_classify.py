@@ -4,8 +4,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from iosm.agent.shell.classify import MAX_CHARACTERS, classify
 from iosm.agent.shell.verdict import LEVELS

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import PIL.Image
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from iosm.agent.errors import UserError
 from iosm.agent.tools.builtin import DEFAULT_TOOLS, builtin_tools

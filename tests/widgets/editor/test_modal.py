@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from iosm.engine.input import Key
 from iosm.engine.testing import VirtualTerminal
