@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from subprocess import DEVNULL
 
 import anyio
 
@@ -31,6 +32,14 @@ NON_INTERACTIVE = {
     "SSH_ASKPASS_REQUIRE": "never",
     "DEBIAN_FRONTEND": "noninteractive",
 }
+PORTABLE_SEARCH = """
+import io, sys, types
+for name, source in {sources!a}.items():
+    module = sys.modules[name] = types.ModuleType(name)
+    exec("from __future__ import annotations;" + source, vars(module))
+sys.stdin = io.StringIO({search!a})
+module.main()
+"""
 
 
 @dataclass(frozen=True)
@@ -45,9 +54,17 @@ class Search:
     literal: bool = False
     context: int = 0
 
+    def program(self) -> str:
+        """Source that prints the results on any Python from 3.9, with no iosm installed."""
+        files = (Path(__file__).with_name(f"{name}.py") for name in ("truncate", "tree", "searcher"))
+        sources = {f"{__package__}.{file.stem}": file.read_text("utf-8") for file in files}
+        return PORTABLE_SEARCH.format(sources=sources, search=json.dumps(asdict(self), default=str))
+
 
 class Machine:
     """The local machine. Paths are absolute, and failures are `UserError` or `OSError`."""
+
+    env = NON_INTERACTIVE  # added to the environment of every command
 
     def argv(self, line: str, cwd: Path, shell: str | None) -> list[str]:
         """The local program that runs a shell line. `shell` is the user's choice, if there is one."""
@@ -55,14 +72,19 @@ class Machine:
 
     async def run(self, line: str, cwd: Path, shell: str | None, on_bytes: Callable[[bytes], None]) -> int:
         """Give stdout and stderr to `on_bytes` as they come, and return the exit code."""
-        argv = self.argv(line, cwd, shell)
+        return await self.stream(self.argv(line, cwd, shell), cwd, on_bytes)
+
+    async def stream(
+        self, argv: list[str], cwd: Path, on_bytes: Callable[[bytes], None], *, stdin: int = DEVNULL
+    ) -> int:
+        """`run` for a local program, for a subclass that has work to do around it."""
         reader, writer = os.pipe()
         os.set_blocking(reader, False)
         try:
             with open(writer, "wb") as pipe:
                 async with (
                     process.spawn(
-                        argv, cwd=cwd, env=NON_INTERACTIVE, stdout=pipe, stderr=pipe, keep_background=True
+                        argv, cwd=cwd, env=self.env, stdin=stdin, stdout=pipe, stderr=pipe, keep_background=True
                     ) as child,
                     anyio.create_task_group() as tasks,
                 ):
