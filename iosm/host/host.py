@@ -33,6 +33,11 @@ class Loaded:
     module: str
 
 
+async def _refuse_shell(event: object) -> None:
+    """Between the old extensions and the new, a `!` command would miss the sandbox or host that it is meant for."""
+    raise UserError("Extensions are reloading, so the command was not run.")
+
+
 class Host:
     def __init__(self, services: Services, setups: Sequence[Setup] = ()) -> None:
         """`setups` are extensions that a program has in hand."""
@@ -63,8 +68,10 @@ class Host:
         self.agent.catalog.reload()
         staged = await self._stage()
         with anyio.CancelScope(shield=True):  # half a swap would leave the agent with no gate
+            allow_shell = self.agent.hooks.add("user_bash", _refuse_shell)
             await self._end(SessionShutdown("reload"), keeping={each.module for each in staged.values()})
             self._activate(staged)
+            allow_shell()
         self._load_library([])
         self.services.frontend.reloaded()
         await self._begin(SessionStart("reload"))
