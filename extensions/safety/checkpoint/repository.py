@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from .checkout import check_out, differences
 from .git import Git
@@ -64,8 +65,8 @@ class Repository:
         fields = {key: value for key, _, value in (line.partition(" ") for line in lines)}
         if not fields.keys() >= {*OBJECTS, *LISTS}:
             raise Missing
-        lists = {name: json.loads(fields[key]) for key, name in LISTS.items()}
-        return Snapshot(**lists | {name: fields[key] for key, name in OBJECTS.items()})
+        objects: dict[str, Any] = {name: fields[key] for key, name in OBJECTS.items()}
+        return Snapshot(**objects, **{name: json.loads(fields[key]) for key, name in LISTS.items()})
 
     def changes(self, now: Snapshot, target: Snapshot) -> list[Change]:
         staged = {} if now.unmerged or target.unmerged else differences(self._git, now.index_tree, target.index_tree)
