@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 MADE_UP_ID = "iosm_"
 LINGER = 3  # seconds that a finished reply waits for its usage and for the connection to come free
+# Waking for each token of a fast stream costs more than handling it, so they are left to gather for a moment.
+GATHER_SECONDS = 0.05
+READY_SECONDS = 0.002  # an event that came sooner than this had arrived already
 MAX_ERROR_BYTES = 64 << 10
 MAX_JSON_BYTES = 32 << 20
 
@@ -141,15 +144,18 @@ async def _read_events(
         error = http_failure(response.status_code, response.headers, text, _secrets(endpoint))
         raise ProviderError(f"The server did not answer with an event stream. Check baseUrl. {error}", error.kind)
     reply, patience = decoder.reply, endpoint.idle_timeout or math.inf
-    size, next_look = 0, 0.0
+    size, next_look, now = 0, 0.0, 0.0
     async with aclosing(EventSource(response).aiter_sse()) as events:
         async for event in events:
+            trickling = READY_SECONDS < anyio.current_time() - now < GATHER_SECONDS / 2
             if event.data == "[DONE]":
                 await decoder.end()
                 deadline.deadline = anyio.current_time() + LINGER
                 continue
             if event.data and event.event != "ping":
                 await _feed(decoder, event.data, endpoint)
+            if trickling and reply.stop_reason == "pending" and patience > LINGER:
+                await anyio.sleep(GATHER_SECONDS)
             now = anyio.current_time()
             if reply.stop_reason != "pending" and patience > LINGER:
                 patience, next_look, size = LINGER, now, -1

@@ -14,6 +14,7 @@ from iosm.engine.widget import Frame
 from iosm.widgets.transcript.pieces import BLANK, Block, Chain, Look, Piece
 
 MAX_BLOCKS = 256
+MAX_RUNS = 2000  # in all the blocks kept, since one long reply has hundreds
 MAX_ROWS = 600
 MAX_WIDGET_ROWS = 2000
 MIN_TEXT_WIDTH = 4  # with less room than this beside it, a gutter is dropped
@@ -88,16 +89,25 @@ class Layout:
         self.frame = Frame()  # the latest, which guards the measuring of widgets
         self.opened: Block | None = None  # shown in full whatever the look, for a search
         self._chains: OrderedDict[Block, tuple[int, Chain]] = OrderedDict()
+        self._used: set[Block] = set()  # of those, the ones asked for since the last frame
         self._laid: OrderedDict[Piece, Laid] = OrderedDict()
         self._rows_kept = 0
 
     def use(self, look: Look, width: int) -> None:
+        """Begin a frame."""
+        self._trim()
+        self._used.clear()
         if look != self.look:
             self._chains.clear()
         if (look.theme_version, width) != (self.look.theme_version, self.width):
             self._laid.clear()
             self._rows_kept = 0
         self.look, self.width = look, width
+
+    def _trim(self) -> None:
+        runs = sum(chain.run_count for _, chain in self._chains.values())
+        while runs > MAX_RUNS and next(iter(self._chains)) not in self._used:
+            runs -= self._chains.popitem(last=False)[1][1].run_count
 
     def forget(self) -> None:
         self._chains.clear()
@@ -117,8 +127,9 @@ class Layout:
             )
             kept = block.version, Chain([*runs, [BLANK]] if runs else [])
         self._chains[block] = kept
+        self._used.add(block)
         if len(self._chains) > MAX_BLOCKS:
-            self._chains.popitem(last=False)
+            self._used.discard(self._chains.popitem(last=False)[0])
         return kept[1]
 
     def laid(self, piece: Piece) -> Laid:

@@ -109,6 +109,7 @@ class Chain:
 
     def __init__(self, runs: Iterable[Pieces]) -> None:
         self._runs = list(runs)
+        self.run_count = len(self._runs)
         self._starts = [0, *accumulate(map(len, self._runs))]
 
     def __len__(self) -> int:
