@@ -81,7 +81,7 @@ class Settings:
                 where = self.paths.get(layer, "settings")
                 self._complain(f"{where}: {'.'.join(parts[:depth])} must be an object, not {value!r}")
                 return None
-            if (value := value.get(_spelling(value, part))) is None:
+            if (value := value.get(spelling(value, part))) is None:
                 return self._layers[layer].get(key) if len(parts) > 1 else None  # written with its dots
         return value
 
@@ -98,7 +98,7 @@ class Settings:
             self._warn(problem)
 
 
-def _spelling(data: dict[str, Any], name: str) -> str:
+def spelling(data: dict[str, Any], name: str) -> str:
     """`name` in the letter case that the file has it in."""
     return name if name in data else next((key for key in data if key.lower() == name.lower()), name)
 
@@ -108,11 +108,11 @@ def _assign(data: dict[str, Any], key: str, value: object) -> None:
     if parents:
         data.pop(key, None)
     for name in parents:
-        part = _spelling(data, name)
+        part = spelling(data, name)
         if not isinstance(data.get(part), dict):
             data[part] = {}
         data = data[part]
-    last = _spelling(data, last)
+    last = spelling(data, last)
     if value is None:
         data.pop(last, None)
     else:

@@ -9,7 +9,7 @@ from iosm.agent.errors import ConfigError
 from iosm.agent.files import update_json
 from iosm.agent.packages.layout import Kind
 from iosm.agent.packages.sources import absolute
-from iosm.agent.settings import Layer, Settings
+from iosm.agent.settings import Layer, Settings, spelling
 
 MARKS = ("!", "+", "-")  # weakest first
 
@@ -75,9 +75,10 @@ def edit_list(settings: Settings, key: str, layer: Layer, change: Callable[[list
         return
 
     def apply(data: dict[str, Any]) -> None:
-        if not isinstance(listed := data.get(key) or [], list):
+        written = spelling(data, key)
+        if not isinstance(listed := data.get(written) or [], list):
             raise ConfigError(f"{settings.paths[layer]}: {key} must be a list")
-        data[key] = change(listed)
+        data[written] = change(listed)
 
     update_json(settings.paths[layer], apply)
     settings.reload()

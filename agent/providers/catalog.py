@@ -41,6 +41,9 @@ class Catalog:
         self._keys.reload()
         self._keys.forget_commands()
         self._compose()
+        for name in self._keys.saved_ids:
+            if (provider := self._lookup(name)) and provider.id != name:
+                self._warn(f"{self._keys.path}: the entry for {name!r} is not in use. Write it as {provider.id!r}.")
 
     def providers(self) -> list[Provider]:
         return list(self._providers.values())
@@ -126,7 +129,7 @@ class Catalog:
 
     def can_log_out(self, provider: Provider) -> bool:
         listing = self._store.of(provider)
-        return self._keys.is_saved(provider.id) or bool(listing and listing.local_name)
+        return provider.id in self._keys.saved_ids or bool(listing and listing.local_name)
 
     def logout(self, provider: str) -> None:
         """Remove the saved key, or forget a local server."""
@@ -135,10 +138,10 @@ class Catalog:
         if listing and listing.local_name:
             self._store.save({chosen.id: None})
             self._compose()
-        elif not self._keys.is_saved(chosen.id):
+        elif chosen.id not in self._keys.saved_ids:
             source = self._keys.source(chosen)
             raise UserError(f"No key is saved for {chosen.id}." + (f" Its key comes from {source}." if source else ""))
-        if self._keys.is_saved(chosen.id):
+        if chosen.id in self._keys.saved_ids:
             self._keys.save(chosen.id, None)
 
     async def refresh(self, *, force: bool = False) -> None:

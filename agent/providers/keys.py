@@ -103,8 +103,9 @@ class Keys:
         """Key commands run again: what they printed may have expired."""
         self._outputs.clear()
 
-    def is_saved(self, provider_id: str) -> bool:
-        return provider_id in self._saved
+    @property
+    def saved_ids(self) -> list[str]:
+        return list(self._saved)
 
     def save(self, provider_id: str, secret: str | Credentials | None) -> None:
         """Store a key or tokens, or remove them with None."""

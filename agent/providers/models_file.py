@@ -34,7 +34,7 @@ class Entry(Record, frozen=True):
             provider,
             name=self.name or provider.name or provider.id,
             base_url=self.base_url or provider.base_url,
-            api=self.api or provider.api,
+            api=self.api.lower() or provider.api,
             api_key=self.api_key or provider.api_key,
             headers={**provider.headers, **self.headers},
             needs_key=provider.needs_key or bool(self.api_key),

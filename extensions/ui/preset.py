@@ -112,6 +112,7 @@ class Presets:
 
     def _use_tools(self, name: str, tools: list[str]) -> None:
         known = {tool.name for tool in self._api.get_all_tools()}
+        tools = [tool if tool in known else tool.lower() for tool in tools]
         if unknown := [tool for tool in tools if tool not in known]:
             self._ctx.ui.notify(f"Preset {name} names unknown tools: {', '.join(unknown)}", "warning")
         if known.intersection(tools):

@@ -128,7 +128,7 @@ class Children:
         """Put a child's dialog to the user. With nobody to ask it is cancelled, which a gate takes as no."""
         ui, answer = self._ctx.ui, None
         title, _, message = f"{report.agent}: {request['title']}".partition("\n\n")
-        if self._ctx.has_ui and self._ctx.settings.get("permissionMode", "ask") != "block":
+        if self._ctx.has_ui and self._ctx.settings.get("permissionMode", "ask").strip().lower() != "block":
             with anyio.move_on_after(request["timeout"] / 1000 if request.get("timeout") else None):
                 async with self._one_dialog:
                     ui.bell()

@@ -27,6 +27,7 @@ def create_defaults(project: Path) -> Path:
     home = project / FOLDERS[0]
     for folder in ("checklists", "docs", "rules"):
         (home / folder).mkdir(parents=True, exist_ok=True)
+    (home / "docs" / ".gitkeep").touch()  # the profiles name this folder, and git would leave it out of a clone
     for source in (*DEFAULTS.rglob("*.md"), DEFAULTS / "agents.yaml"):
         with suppress(FileExistsError), (home / source.relative_to(DEFAULTS)).open("xb") as file:
             file.write(source.read_bytes())

@@ -92,6 +92,7 @@ class App:
     async def _start(self, prompts: Sequence[Prompt], resume: bool) -> None:
         await self.host.start()
         self.started.set()
+        self.looks.tell_theme_problem()
         if resume:
             await self.agent.commands.run_action(self.agent.actions.get("switch_session"))
         if prompts and not self.agent.model:

@@ -20,7 +20,7 @@ def parting_words(app: App) -> str:
     """The conversation, which the full screen would otherwise take with it, and the way back."""
     agent, words = app.agent, ""
     session = agent.session
-    if session.messages() and agent.settings.get("fullscreenExitOutput", "transcript") == "transcript":
+    if session.messages() and agent.settings.get("fullscreenExitOutput", "transcript").lower() == "transcript":
         colour = app.screen.encoder.depth != "none"
         words = app.feed.conversation.printout(app.screen.stack.size[0], colour=colour).rstrip("\n") + "\n\n"
     words += "".join(f"{plain_text(text)}\n" for text in app.feed.last_words)

@@ -23,6 +23,7 @@ class Looks:
         self._app, self._agent = app, app.agent
         self._background: Appearance = "dark"
         self._wanted = "system"
+        self._theme_problem = ""
         self._watched: Path | None = None
         self._watching = anyio.CancelScope()
         app.screen.on_report = self._hear
@@ -32,11 +33,17 @@ class Looks:
         self._apply_settings()
         try:
             self._show(self._agent.settings.get("theme", "system"))
+            self._theme_problem = ""
         except UserError as error:
-            if self._app.started.is_set() or not self._agent.hooks.of("resources_discover"):  # it may yet be offered
-                self._agent.warn(str(error))
+            self._theme_problem = str(error)
+        self.tell_theme_problem()
         self._app.feed.conversation.refresh()
         self._app.status.update()
+
+    def tell_theme_problem(self) -> None:
+        """Not before the extensions have started, as one of them may yet offer the theme."""
+        if self._theme_problem and self._app.started.is_set():
+            self._agent.warn(self._theme_problem)
 
     def theme_names(self) -> list[str]:
         return list(dict.fromkeys(["system", *BUILT_IN, *self._agent.library.themes]))
@@ -116,7 +123,7 @@ class Looks:
         transcript.copy_on_select = get("fullscreenCopyOnSelect", True)
         transcript.show_images = get("terminal.showImages", True)
         transcript.image_width = max(1, get("terminal.imageWidthCells", 60))
-        scrollbar, lines = get("fullscreenScrollbar", "auto"), get("fullscreenWheelScrollLines", None)
+        scrollbar, lines = get("fullscreenScrollbar", "auto").lower(), get("fullscreenWheelScrollLines", None)
         transcript.scrollbar = "always" if scrollbar == "always" else "hidden" if scrollbar == "hidden" else "auto"
         transcript.wheel_lines = max(1, lines) if isinstance(lines, int) else 3
         self._app.chat.editor.max_suggestions = max(1, get("autocompleteMaxVisible", 5))
