@@ -7,6 +7,7 @@ It reads jobs as JSON lines: `{id, connect}`, `{id, call}` and `{id, cancel}`. E
 import json
 import logging
 import os
+import shutil
 import signal
 import sys
 from collections.abc import AsyncIterator
@@ -25,6 +26,15 @@ Json = dict[str, Any]
 MAX_PAGES = 100
 MAX_ANSWER_BYTES = 16 << 20
 STOP_SECONDS = 0.3  # for each of two steps, since iosm gives this process one second to end
+
+# The SDK gives a server a process group of its own, and no descriptor but the standard three. So a pipe comes as
+# stderr, and a subshell ends the group when it closes.
+TETHER = """
+exec 3<&2 2>"$1"
+shift
+(trap '' TERM; read -r _ <&3; kill -s TERM 0; sleep 1; kill -s KILL 0) </dev/null >/dev/null 2>&1 &
+exec "$@" 3<&-
+"""
 
 
 def say(job: int, **fields: object) -> None:
@@ -51,6 +61,20 @@ async def check_access(response: httpx2.Response) -> None:
 
 
 @asynccontextmanager
+async def tethered(config: Json) -> AsyncIterator[Any]:
+    """A server that ends when this process does, even if that is killed before it can say so."""
+    command, env, cwd = config["command"], config["env"], config["cwd"]
+    if not shutil.which(os.path.join(cwd, command) if os.sep in command else command, path=env.get("PATH")):
+        raise OSError(f"{command} was not found, or cannot be run")
+    arguments = ["-c", TETHER, "iosm-mcp", config["log"], command, *config["args"]]
+    launch = StdioServerParameters(command="/bin/sh", args=arguments, env=env, cwd=cwd)
+    far, near = os.pipe()
+    with open(far) as lifeline, open(near, "w"):
+        async with stdio.stdio_client(launch, lifeline) as streams:
+            yield streams
+
+
+@asynccontextmanager
 async def transport(config: Json, gone: anyio.CancelScope) -> AsyncIterator[Any]:
     """The SDK does not tell when a server has gone, so its messages pass through here."""
 
@@ -66,8 +90,7 @@ async def transport(config: Json, gone: anyio.CancelScope) -> AsyncIterator[Any]
             http.event_hooks["response"].append(check_access)
             opening = streamable_http_client(config["url"], http_client=await stack.enter_async_context(http))
         else:
-            launch = StdioServerParameters(**{key: config[key] for key in ("command", "args", "env", "cwd")})
-            opening = stdio.stdio_client(launch, stack.enter_context(open(config["log"], "w")))  # noqa: SIM115
+            opening = tethered(config)
         incoming, outgoing = await stack.enter_async_context(opening)
         send, receive = anyio.create_memory_object_stream[Any]()
         async with anyio.create_task_group() as tasks:

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from iosm.api import Image, text_of
@@ -139,7 +140,7 @@ async def test_each_bad_entry_is_named(start):
         assert 'mcp.json: the server both was skipped: give either "command" or "url"' in both
         assert "$.args" in typed and "NO_SUCH_VARIABLE is not set" in unset
         missing, broken, off = overview.splitlines()
-        assert "No such file or directory: no-such-program" in missing and "disabled" in off
+        assert "no-such-program was not found" in missing and "disabled" in off
         assert broken.endswith("mcp-logs/broken.log") and "NOISE" not in str(app.notices)
 
 
@@ -158,7 +159,8 @@ async def test_a_projects_servers_need_trust(start, tmp_path):
         await app.until((tmp_path / "pid").exists)
 
 
-def test_the_real_screen_shows_no_stderr_and_a_kill_leaves_no_server(product):
+@pytest.mark.parametrize("victim", ["iosm", "the SDK's process"])
+def test_the_real_screen_shows_no_stderr_and_a_kill_leaves_no_server(product, victim):
     stubborn = f'echo $$ > pid; exec "{sys.executable}" "{SERVER}" stubborn'
     configure(product.agent_dir, s={"command": "sh", "args": ["-c", stubborn]})
     product.server.script = [Scripted(calls=[("mcp__s__add", {"a": 4000, "b": 321})])]
@@ -166,5 +168,6 @@ def test_the_real_screen_shows_no_stderr_and_a_kill_leaves_no_server(product):
         enter(screen, "add them")
         screen.until("4321")
         assert b"NOISE" not in screen.output and "NOISE" in (product.agent_dir / "mcp-logs/s.log").read_text()
-        screen.process.kill()
-        screen.until(lambda: not is_running((product.cwd / "pid").read_text().strip()))
+        server = psutil.Process(int((product.cwd / "pid").read_text()))
+        (screen.process if victim == "iosm" else server.parent()).kill()
+        screen.until(lambda: not is_running(server.pid))
