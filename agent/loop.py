@@ -87,6 +87,7 @@ async def _turns(agent: Agent, incoming: list[Message]) -> None:
     """`incoming` always holds the messages that are yet to be saved."""
     may_compact, malformed_turns = True, 0
     while True:
+        await anyio.lowlevel.checkpoint_if_cancelled()  # a hook may have aborted without ever waiting
         _add_asides(agent, agent.queue.take("aside"))
         await agent.emit(events.TurnStart())
         while incoming:

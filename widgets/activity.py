@@ -12,6 +12,7 @@ from iosm.widgets.theme import Theme
 
 QUEUED_SHOWN = 4
 FLASH_SECONDS = 2.5
+WAITING = "waiting for you"
 
 
 class Activity(Widget):
@@ -65,7 +66,8 @@ class Activity(Widget):
             self._doing[0].upper() + self._doing[1:],
             [f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"],
         )
-        notes.append(f"{self._keymap.hint('app.interrupt')} stops")
+        if self._doing != WAITING:  # a dialog has the keys
+            notes.append(f"{self._keymap.hint('app.interrupt')} stops")
         if self.queued:
             notes.append(f"{self._keymap.hint('app.message.dequeue')} edits the queue")
         if self._reason:

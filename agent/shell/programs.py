@@ -14,8 +14,8 @@ from iosm.agent.tools.tool import Level
 WHY: dict[Level, str] = {
     "minimal": "only reads",
     "low": "writes a file",
-    "medium": "builds, tests or changes the project",
-    "high": "is not known to be limited to the project",
+    "medium": "may build, test or change files",
+    "high": "could act beyond the project",
 }
 
 

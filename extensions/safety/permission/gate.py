@@ -13,7 +13,8 @@ from .needs import FILE_TOOLS, need_of
 if TYPE_CHECKING:
     from iosm.api import Line, Verdict
 
-ONCE, REFUSE, EXPLAIN, CANCEL = "Allow once", "Refuse", "Refuse, and say why", "Cancel"
+ONCE, REFUSE, CANCEL = "Allow once", "Refuse", "Cancel"
+EXPLAIN, STOP = "Refuse, and say why", "Refuse, and stop the run"
 REFUSED = "The user refused this call."
 KIND_LENGTH = 40  # past it, a kind is a whole command, and the dialog shows that already
 
@@ -46,8 +47,8 @@ class Gate:
         names = ", ".join(dict.fromkeys(kind.name for kind in kinds))
         allow_kind = f"Allow {names if len(names) <= KIND_LENGTH and names.isprintable() else 'these'} for this session"
         raise_level = f"Raise the level to {need.level} for this session"
-        options = [ONCE, CANCEL] if need.dangerous else [ONCE, allow_kind, raise_level, REFUSE, EXPLAIN]
-        title = "Dangerous: allow it?" if need.dangerous else f"Allow {call.tool_name}? It needs {need.level}"
+        options = [ONCE, CANCEL] if need.dangerous else [ONCE, REFUSE, EXPLAIN, STOP, allow_kind, raise_level]
+        title = "Dangerous: allow it?" if need.dangerous else f"Allow {call.tool_name}? Your level is {level}"
         message = await _details(call, need, ctx)
         ctx.ui.bell()
         safe = options.index(CANCEL if need.dangerous else REFUSE)
@@ -58,6 +59,9 @@ class Gate:
             LEVEL.set(ctx, need.level)
         elif answer == EXPLAIN and (reason := (await ctx.ui.input("Tell the model why") or "").strip()):
             return Block(f"{REFUSED} They said: {reason}")
+        elif answer == STOP:
+            ctx.abort()
+            return Block(REFUSED)
         elif answer != ONCE:
             return Block(f"{REFUSED} Do not try another way to the same end without asking them.")
         return None

@@ -8,6 +8,7 @@ from iosm.agent.git import git_branch
 from iosm.agent.loop import RESTING
 from iosm.agent.places import shorten
 from iosm.agent.window import ContextUsage, context_usage
+from iosm.widgets.activity import WAITING
 from iosm.widgets.footer import Facts
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class Status:
         )
         chat.footer.show(facts)
         doing = "" if agent.activity in RESTING else agent.activity
-        chat.activity.show("waiting for you" if doing and self._app.frontend.waiting else doing)
+        chat.activity.show(WAITING if doing and self._app.frontend.waiting else doing)
         queued = agent.queue.state()
         chat.activity.queued = [("next", text) for text in queued.steering] + [("after", t) for t in queued.follow_up]
         chat.editor.border_role = f"thinking{facts.thinking.capitalize()}" if facts.thinking else "border"

@@ -227,3 +227,11 @@ async def test_explain_runs_nothing_and_follows_the_config_until_it_is_reset():
         before, shown, _, after = app.notices
         assert before.startswith("high dangerous\n`make deploy`") and after.startswith("medium\n")
         assert "make deploy*" in shown and "permissionConfig" not in saved(app) and app.ran == []
+
+
+async def test_a_refusal_can_stop_the_run():
+    async with guarded("low") as app:
+        await request(app, command="git push")
+        assert "Waiting for you" in app.text and "stops" not in app.text
+        await app.choose("Refuse, and stop the run")
+        assert (app.ran, len(app.requests), app.ctx.is_idle) == ([], 1, True)
