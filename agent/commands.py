@@ -15,6 +15,8 @@ from iosm.agent.settings import Settings
 
 SYNTAX = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.DOTALL)
 
+KNOWN_ELSEWHERE = {"clear": "new", "exit": "quit", "undo": "rewind", "cost": "context", "config": "settings"}
+
 
 @dataclass(frozen=True)
 class Command:
@@ -79,7 +81,9 @@ class Commands:
             return command
         from difflib import get_close_matches
 
-        near = " or ".join(f"/{each}" for each in get_close_matches(name.lower(), known, n=3, cutoff=0.5))
+        ours = KNOWN_ELSEWHERE.get(name.lower())
+        meant = [ours] if ours in known else get_close_matches(name.lower(), known, n=3, cutoff=0.5)
+        near = " or ".join(f"/{each}" for each in meant)
         raise UserError(f"There is no /{name}. " + (f"Did you mean {near}?" if near else "Type /help for the list."))
 
     async def run_action(self, action: Action, text: str = "") -> None:

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import stat
 from collections.abc import Callable
 from pathlib import Path
@@ -44,14 +46,23 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def update_json(path: Path, change: Callable[[dict[str, Any]], object], *, mode: int | None = None) -> None:
-    """Apply `change` to the file as it is now. Unknown keys stay, and a broken file is never overwritten."""
+    """Apply `change` to the file as it is now. Unknown keys stay, and a broken file is never overwritten.
+
+    Comments cannot be written back, so such a file is first copied to `NAME.bak`, unless a `mode` marks it secret.
+    """
     from filelock import FileLock
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock"), timeout=10):
         data = read_json(path)
         change(data)
+        if mode is None and path.exists() and _has_comments(read_text(path)):
+            shutil.copy(path, path.with_name(f"{path.name}.bak"))
         write_atomic(path, (json.dumps(data, indent=2, ensure_ascii=False) + "\n").encode(), mode=mode)
+
+
+def _has_comments(text: str) -> bool:
+    return "/" in re.sub(r'"(?:[^"\\\n]|\\.)*"', "", text)
 
 
 def write_atomic(path: Path, data: bytes, *, mode: int | None = None) -> None:

@@ -113,8 +113,8 @@ class Passage:
         return count + 1 if (count := len(self.rows(width))) else 0
 
     def paint_above(self, surface: Surface, kept: int) -> Surface:
-        """Paint as a dialog's message, leave at least `kept` rows, and return the view of those left."""
-        room = max(0, min(self.height_above(surface.width), surface.height - kept))
+        """Paint as a dialog's message, leave `kept` rows (but no more than half), and return the view of those left."""
+        room = max(0, min(self.height_above(surface.width), surface.height - min(kept, (surface.height + 1) // 2)))
         self.paint(surface.view(0, 0, surface.width, room - (room > 1 or len(self) > 1)))
         if self.overflows and room:
             below = len(self) - self.top - (room - 1)

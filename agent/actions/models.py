@@ -18,6 +18,8 @@ async def set_model(
     """Choose the model."""
     model, level = agent.catalog.resolve(model_id, provider)
     await agent.set_model(model)
+    if not agent.catalog.find(model.provider, model.id):
+        agent.warn(f"{model.provider} does not list {model.id}, so it may be refused. /model shows the list.")
     if level := thinking_level or level or usual_thinking(agent, model):
         agent.set_thinking(level)
     if save:

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from pathlib import Path
 from typing import TextIO
 
 import anyio
@@ -90,6 +91,8 @@ async def _run(options: argparse.Namespace, places: Places, settings: Settings) 
 def _named(text: str, packages: list[Package], places: Places) -> list[Package]:
     identity = parse_source(text, places.cwd).identity
     if found := [package for package in packages if package.source.identity == identity]:
+        return found
+    if len(found := [package for package in packages if Path(package.source.identity).name == text]) == 1:
         return found
     raise UserError(f"{text} is not among these packages. See `iosm list`; a project's own need -l.")
 

@@ -50,6 +50,7 @@ def _nearest(depth: Depth) -> Cells:
         high, low = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
         middle = (high + low) // 2
         hue = (red > middle) + 2 * (green > middle) + 4 * (blue > middle) + 8 * (high > 215)
+        hue = np.where((hue == 6) & (blue > green + 24) & (high < 170), 4, hue)  # cyan is too pale for a dark azure
         grey = np.array([0, 8, 7, 15])[np.digitize(mean, (64, 170, 235))]
         chosen = np.where((high - low > 45) & (high > 70), hue, grey)
     else:  # users redefine the first 16, so they are left out

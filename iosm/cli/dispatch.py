@@ -9,6 +9,7 @@ from iosm.agent.errors import UserError, describe
 from iosm.cli.arguments import Parser, UsageError, parse_own
 
 SUBCOMMANDS = ("install", "remove", "update", "list", "config")
+BARE_WORDS = {"help": "--help", "version": "--version", "login": "/login"}
 
 
 def dispatch(argv: list[str]) -> int:
@@ -52,8 +53,18 @@ def _subcommand(argv: list[str]) -> int:
     return run_config(words[1:], places, Settings(places, trusted=trusted, warn=complain))
 
 
+def _refuse_near_miss(word: str) -> None:
+    """A mistyped subcommand is not a message for the model."""
+    from difflib import get_close_matches
+
+    if meant := ["remove"] if word == "uninstall" else get_close_matches(word.lower(), SUBCOMMANDS, n=1, cutoff=0.82):
+        raise UsageError(f"Did you mean `iosm {meant[0]}`? To send {word!r} to the model, put -- before it.")
+
+
 def _agent(argv: list[str]) -> int:
-    given = parse_own(argv)
+    if argv and argv[0].isalpha():
+        _refuse_near_miss(argv[0])
+    given = parse_own([BARE_WORDS.get(argv[0], argv[0])] if len(argv) == 1 else argv)
     from iosm.cli import event_loop
     from iosm.cli.inputs import options_from
     from iosm.cli.launch import launch

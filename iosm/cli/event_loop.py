@@ -4,9 +4,11 @@ import asyncio
 import gc
 import os
 import threading
+import warnings
 from collections.abc import Coroutine
 from typing import Any
 
+from iosm.agent.places import shorten
 from iosm.host.host import Host
 
 LINGER_SECONDS = 3
@@ -33,7 +35,16 @@ def settle_in(host: Host) -> None:
         else:
             loop.default_exception_handler(context)
 
-    asyncio.get_running_loop().set_exception_handler(on_error)
+    def on_warning(message: Warning | str, category: type[Warning], filename: str, lineno: int, *rest: Any) -> None:
+        """A forgotten `await` does nothing at all, so the author would look in vain."""
+        if "never awaited" in str(message) and (scope := host.owner_of_file(filename)):
+            running.call_soon_threadsafe(host.agent.warn, f"{scope.name} ({shorten(filename)}:{lineno}): {message}")
+        else:
+            show_warning(message, category, filename, lineno, *rest)
+
+    running, show_warning = asyncio.get_running_loop(), warnings.showwarning
+    running.set_exception_handler(on_error)
+    warnings.showwarning = on_warning  # type: ignore[assignment]
     gc.freeze()  # a collection that walked a long session would cost a frame
     gc.enable()
 

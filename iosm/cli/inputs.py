@@ -1,6 +1,7 @@
 """From the command line to the agent's options and first prompts."""
 
 import os
+import select
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -16,6 +17,7 @@ from iosm.modes.attachments import read_image
 from iosm.modes.headless import Prompt
 
 MAX_PIPED_BYTES = 16 << 20
+SILENT_SECONDS = 3
 
 
 def options_from(given: Namespace) -> Options:
@@ -39,7 +41,11 @@ def _text_or_file(given: str) -> str:
 
 
 def read_piped() -> str:
-    data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(MAX_PIPED_BYTES + 1)
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    if not select.select([sys.stdin], [], [], SILENT_SECONDS)[0]:
+        print("Waiting for piped input. If there is none, add </dev/null.", file=sys.stderr, flush=True)
+    data = sys.stdin.buffer.read(MAX_PIPED_BYTES + 1)
     if len(data) > MAX_PIPED_BYTES:
         raise UserError(f"Piped input is over {MAX_PIPED_BYTES >> 20} MiB. Save it to a file and name that instead.")
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").strip("\n")

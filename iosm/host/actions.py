@@ -22,8 +22,9 @@ CREDENTIALS = "credentials belong to the user"
 
 
 def _reloaded(result: Result) -> str:
-    failed = ", ".join(result["failed"])
-    return f"Reloaded, but for {failed}." if failed else "Reloaded extensions, skills, prompts, themes and settings."
+    if failed := ", ".join(result["failed"]):
+        return f"Reloaded all but {failed}, which failed."
+    return "Reloaded extensions, skills, prompts, themes and settings."
 
 
 @action("reload", settled=True, report=_reloaded)
@@ -41,6 +42,8 @@ async def reload(host: Host) -> Result:
         run_by_agent.reset(token)
     if model := host.agent.model and host.agent.catalog.find(host.agent.model.provider, host.agent.model.id):
         await host.agent.set_model(model, "restore")
+    elif host.agent.model is None:  # models.json may have just been written
+        await refresh_models(host.agent)
     return {"extensions": list(host.loaded), "failed": host.failed}
 
 

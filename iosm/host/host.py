@@ -60,6 +60,9 @@ class Host:
     async def start(self) -> None:
         self._started = True
         await self._begin(SessionStart("startup"))
+        options, known = self.agent.options, self.agent.tools.names()
+        if unknown := [name for name in (*(options.tools or ()), *options.exclude_tools) if name not in known]:
+            self.agent.warn(f"No tool is named {' or '.join(unknown)} so far. There are: {', '.join(known)}.")
 
     async def reload(self) -> None:
         """An extension whose new version fails goes on with the code that it had."""
@@ -91,9 +94,11 @@ class Host:
 
     def blame(self, error: BaseException) -> Scope | None:
         """The extension whose code was nearest to the error."""
-        files = [Path(frame.filename) for frame in reversed(traceback.extract_tb(error.__traceback__))]
-        scopes = [each.scope for each in self.loaded.values()]
-        return next((scope for file in files for scope in scopes if file.is_relative_to(scope.path)), None)
+        frames = reversed(traceback.extract_tb(error.__traceback__))
+        return next(filter(None, (self.owner_of_file(frame.filename) for frame in frames)), None)
+
+    def owner_of_file(self, file: str) -> Scope | None:
+        return next((each.scope for each in self.loaded.values() if Path(file).is_relative_to(each.scope.path)), None)
 
     def _chosen(self) -> list[Extension]:
         return chosen_extensions(self.agent.options, self.agent.places, self.agent.settings)

@@ -50,6 +50,9 @@ def test_piped_input_and_files_go_before_the_first_message(product):
         (["@missing.txt", "hi"], 1, "missing.txt"),
         (["--session", "beef", "hi"], 1, "No session has the id beef"),
         (["/hlep"], 1, "Did you mean /help"),
+        (["/clear"], 1, "Did you mean /new?"),
+        (["instal", "kit"], 2, "iosm install"),
+        (["uninstall", "kit"], 2, "iosm remove"),
     ],
 )
 def test_a_mistake_is_explained_and_nothing_is_sent(product, arguments, code, words):
@@ -185,3 +188,33 @@ def test_the_demo_fails_if_its_fix_is_not_made(product):
     program = "import sys, iosm.cli.demo as d; d._steps = lambda _: []; sys.exit(__import__('iosm').cli.main())"
     done = subprocess.run([sys.executable, "-c", program, "--demo", "-p"], capture_output=True, text=True)
     assert (done.returncode, "still fails" in done.stderr) == (1, True)
+
+
+def test_the_bare_word_help_is_not_a_message(product):
+    assert "usage: iosm" in product.run("help").stdout and not product.server.requests
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["-t", "read,raed", "hi"], "No tool is named raed"),
+        (["/model mock/mock-9", "hi"], "mock does not list mock-9"),
+        (["/forgetful", "hi"], "mine.py:3): coroutine 'sleep' was never awaited"),
+    ],
+)
+def test_a_likely_mistake_gets_a_warning_and_the_run_goes_on(product, arguments, words):
+    product.extension(
+        "import anyio\ndef forgetful(args, ctx):\n    anyio.sleep(0)\n"
+        "def setup(api):\n    api.register_command('forgetful')(forgetful)"
+    )
+    done = product.run(*arguments)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "finished")
+    assert words in done.stderr
+
+
+def test_a_silent_pipe_is_named_and_waited_for(product):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([COMMAND, "-p"], cwd=product.cwd, text=True, **pipes) as process:
+        assert "Waiting for piped input" in process.stderr.readline()
+        process.communicate("late words")
+    assert asked(product) == "late words"

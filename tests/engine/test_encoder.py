@@ -168,3 +168,8 @@ def test_links_are_closed_and_unsafe_ones_dropped():
 
     output = VirtualTerminal(Canvas(draw)).output
     assert [part.partition(b"\x1b\\")[0] for part in output.split(b"\x1b]8;;")[1:]] == [b"https://a.example", b""]
+
+
+def test_a_dark_azure_stays_dark_in_sixteen_colours():
+    terminal = VirtualTerminal(Canvas(lambda surface, _: surface.text(0, 0, "x", Style(fg=0x0F6E96))), depth="16")
+    assert b"[34m" in terminal.output

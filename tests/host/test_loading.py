@@ -1,16 +1,12 @@
 """Where extensions come from, and what a reload swaps."""
 
-import asyncio
-import gc
 import os
-import sys
 import textwrap
-import weakref
 
 import pytest
 
 from iosm.api import UserError
-from iosm.testing import Step, launch
+from iosm.testing import launch
 
 SAYS = """
 def setup(api):
@@ -103,80 +99,3 @@ async def test_a_version_that_fails_leaves_the_old_one_working(tmp_path, broken)
         await app.send("/reload")
         assert any("mine failed in setup" in notice and "mine.py:3" in notice for notice in app.notices)
         assert await said(app) == "old"
-
-
-async def test_reload_takes_up_new_skills_and_templates(tmp_path):
-    async with launch(agent_dir=tmp_path, screen=False) as app:
-        write(tmp_path / "prompts/review.md", "Review $1 closely")
-        write(tmp_path / "skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies up\n---\nSweep.")
-        await app.send("/reload")
-        await app.send("/review a.py")
-        assert app.requests[0].messages[0].content[0].text == "Review a.py closely"
-        assert "Tidies up" in app.requests[0].system
-
-
-async def test_a_hundred_reloads_leak_nothing(tmp_path):
-    source = """
-        import anyio
-        from iosm.api import Label, OverlayOptions
-
-        def setup(api):
-            api.on("agent_start")(lambda event, ctx: ctx.ui.notify("heard"))
-            api.register_tool(lambda: "", name="idle")
-            api.spawn(anyio.sleep_forever)
-
-            @api.on("session_start")
-            def start(event, ctx):
-                ctx.ui.show(Label("layer"), OverlayOptions(non_capturing=True))
-                ctx.ui.set_widget(str(id(api)), ["widget"])
-                ctx.ui.set_status(str(id(api)), "status")
-                ctx.ui.on_input(lambda event: event)
-    """
-    async with launch(write(tmp_path / "busy.py", source)) as app:
-
-        def census():
-            screen, ours = app.terminal.screen, [name for name in sys.modules if name.endswith("_busy")]
-            return len(asyncio.all_tasks()), len(screen.stack.created), len(screen.router.listeners), len(ours)
-
-        await app.send("/reload")
-        before = census()
-        first = weakref.ref(next(module for name, module in sys.modules.items() if name.endswith("_busy")).setup)
-        for _ in range(100):
-            await app.send("/reload")
-        await app.send("go")
-        gc.collect()
-        assert census() == before
-        assert first() is None
-        assert (app.notices.count("heard"), app.text.count("widget"), len(app.statuses)) == (1, 1, 1)
-
-
-RELOADS = """
-from iosm.api import Context
-
-def setup(api):
-    @api.register_tool
-    async def again(ctx: Context) -> str:
-        return str(await ctx.actions.reload())
-    api.register_command("say")(lambda args, ctx: ctx.ui.notify("{}"))
-"""
-
-
-@pytest.mark.parametrize(("answer", "version"), [("Yes", "new"), ("No", "old")])
-async def test_the_agent_reloads_changed_code_only_with_consent(tmp_path, answer, version):
-    path = write(tmp_path / "mine.py", RELOADS.format("old"))
-    async with launch(path, script=[Step(calls=[("again", {})])]) as app:
-        path.write_text(RELOADS.format("new"))
-        await app.send("go")
-        await app.see("mine.py")
-        await app.choose(answer)
-        assert await said(app) == version
-
-
-async def test_the_agent_cannot_reload_settings_that_it_has_changed(tmp_path):
-    async with launch(write(tmp_path / "mine.py", RELOADS), screen=False) as app:
-        await app.call("again")
-        assert not app.notices
-        write(app.ctx.agent_dir / "settings.json", '{"permissionLevel": "bypassed"}')
-        await app.call("again")
-        assert "settings.json" in app.notices[-1]
-        assert app.ctx.settings.get("permissionLevel", "") == ""

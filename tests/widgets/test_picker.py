@@ -132,3 +132,8 @@ def test_the_selection_shows_at_any_size(columns, rows):
     assert "›" in terminal.text
     terminal.press("enter")
     assert answers[0] in ("grape", "carrot")
+
+
+def test_a_tiny_box_still_shows_what_is_asked():
+    _, terminal, _ = open_picker(NUMBERS[:6], (40, 5), message="git push", searchable=False)
+    assert "git push" in terminal.text and "› item 0" in terminal.text

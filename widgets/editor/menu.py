@@ -71,8 +71,9 @@ class Menu:
         whole = offers.typed == offers.suggestions[self._selected].value
         if whole or (not offers.typed and not self._chosen and offers.kind != "command"):
             return True
-        self._accept(offers, final=offers.kind == "command")
-        return offers.kind == "command"
+        final = offers.kind in ("command", "argument")
+        self._accept(offers, final=final)
+        return final
 
     def _ask(self) -> None:
         kept = self._offers.suggestions[self._selected] if self._offers and self._chosen else None

@@ -101,7 +101,8 @@ class Rewinder:
             except (UserError, OSError) as error:
                 raise UserError(f"The restore stopped, and /rewind undo takes back any part done. {error}") from None
         record(Mark(plan.mark.id, plan.mark.store))
-        ctx.ui.notify(f"Restored {count:,} file{'s' * (count != 1)}. /rewind undo takes it back.")
+        way_back = "Another /rewind undo reverses this." if plan.mark.undo else "/rewind undo takes it back."
+        ctx.ui.notify(f"Restored {count:,} file{'s' * (count != 1)}. {way_back}")
         if left:
             ctx.ui.notify(f"Left alone: {some(left)}", "warning")
 

@@ -9,7 +9,7 @@ import anyio
 
 from iosm.agent.registry import Undo
 from iosm.api.frontend import Frontend, Placement, Question, StatusLevel
-from iosm.engine import Margin, Overlay, OverlayOptions, Widget
+from iosm.engine import Overlay, OverlayOptions, Widget
 from iosm.engine.placement import FULL_SCREEN
 from iosm.engine.router import Listener
 from iosm.widgets.editor.editor import Editor
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-DIALOG = OverlayOptions(width=76, max_height="90%", margin=Margin(left=1, right=1), dim_below=True)
-WIDE_DIALOG = OverlayOptions(width=112, max_height="90%", margin=Margin(left=1, right=1), dim_below=True)
+DIALOG = OverlayOptions(width=76, max_height="90%", dim_below=True)
+WIDE_DIALOG = OverlayOptions(width=112, max_height="90%", dim_below=True)
 WIDE_MESSAGE = 300  # characters
 
 

@@ -118,3 +118,9 @@ async def test_a_project_runs_and_redirects_nothing_until_it_is_trusted(start, s
     effects += ["PROJECT PROMPT" in prompt, "theirs" in prompt, server.requests[0]["model"] == "mock-2"]
     assert effects == [trusted] * 5
     assert "Use tabs." in prompt
+
+
+@pytest.mark.parametrize(("content", "copies"), [('{"theme": "a/b"} // mine', 1), ('{"theme": "a/b"}', 0)])
+def test_comments_are_kept_in_a_copy(load, agent_dir, content, copies):
+    load(content).set("quietStartup", True)
+    assert [path.read_text() for path in agent_dir.glob("*.bak")] == [content] * copies

@@ -160,3 +160,9 @@ async def test_dependencies_install_once_even_from_two_runs(project, build_wheel
     with pytest.raises(UserError, match="Could not install absent"):
         await dependencies.install(extension, agent_dir, offline=False)
     assert list(folder.parent.iterdir()) == [folder]
+
+
+def test_a_package_can_be_removed_by_its_name(project, tmp_path):
+    write_tree(tmp_path, {"elsewhere/kit/prompts/a.md": ""})
+    assert project.run("install", str(tmp_path / "elsewhere/kit")) == project.run("remove", "kit") == 0
+    assert project.recorded("user") == []

@@ -55,7 +55,7 @@ def test_commands_are_listed_below_the_box(editor, terminal):
         ("/zzz", "enter", "/zzz"),
         ("/model ", "enter", "/model "),
         ("/model small", "enter", "/model small"),
-        ("/model sm", "enter enter", "/model small"),
+        ("/model sm", "enter", "/model small"),
         ("/mo", "down tab down tab enter", "/model small"),
         ("/nex", "backspace enter", "/new"),
         ("see /ne", "enter", "see /ne"),

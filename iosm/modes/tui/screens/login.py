@@ -8,7 +8,10 @@ from iosm.modes.tui.app import App
 from iosm.modes.tui.screens.models import pick_model
 from iosm.widgets.picker import Choice, Picker
 
-WELCOME = "Choose where your model runs. A key is saved in auth.json, which only you can read."
+WELCOME = (
+    "Choose where your model runs. A key is saved in auth.json, which only you can read. "
+    "Any other server goes in models.json."
+)
 SAVED = "auth.json"
 
 
