@@ -213,7 +213,7 @@ def test_it_works_in_tmux(product, tmp_path_factory):
 def test_reload_takes_up_a_first_model(product):
     for name in ("models.json", "settings.json"):
         (product.agent_dir / name).unlink()
-    with product.screen(ready="No model") as screen:
+    with product.screen(ready="no model") as screen:
         product.server.configure(product.agent_dir)
         enter(screen, "/reload")
         screen.until("mock-1")
