@@ -14,6 +14,8 @@ from iosm.engine.style import DEFAULT
 from iosm.engine.surface import Surface
 from iosm.engine.widget import Frame, Picture
 
+BACKDROP_EVERY = 4  # frames between two paintings of the base layer while a game is being played over it
+
 
 class Composition(NamedTuple):
     surface: Surface
@@ -26,12 +28,15 @@ class Compositor:
     def __init__(self, stack: Stack) -> None:
         self._stack = stack
         self._canvas = Surface(0, 0)
+        self._base_age = 0  # frames since it was painted
 
     def compose(self, now: float, new_frame: Callable[[Overlay], Frame], *, graphics: bool) -> Composition:
         """The surface is valid until the next call."""
         layers, moving = self._stack.showing(), False
+        self._base_age += 1
         for layer in layers:
-            if layer.due <= now:
+            if layer.due <= now and not self._can_wait(layer):
+                self._base_age = 0 if layer is self._stack.base else self._base_age
                 self._paint(layer, new_frame(layer))
                 moving |= any(picture.moving for picture in layer.frame.pictures)
         pictures = self._uncovered_pictures(layers) if graphics else []
@@ -41,6 +46,12 @@ class Compositor:
         for picture in pictures:
             surface.view(*picture.rect).clear()
         return Composition(surface, self._cursor(layers), pictures, moving)
+
+    def _can_wait(self, layer: Overlay) -> bool:
+        """The user's eyes are on the game."""
+        stack = self._stack
+        playing = stack.focused is not layer and any(picture.moving for picture in stack.focused.frame.pictures)
+        return layer is stack.base and playing and self._base_age < BACKDROP_EVERY and layer.rect[2:] == stack.size
 
     def _paint(self, layer: Overlay, frame: Frame) -> None:
         layer.rect = Rect(0, 0, *self._stack.size)

@@ -106,7 +106,7 @@ class Surface:
         glyphs = self.cells[GLYPH]
         if not glyphs.size or glyphs.max() < WIDE:
             return
-        rows, columns = np.nonzero(glyphs >= WIDE)
+        rows, columns = np.divmod(np.flatnonzero(glyphs >= WIDE), self.width)  # several times faster than in 2D
         found = glyphs[rows, columns]
         adjacent = (rows[1:] == rows[:-1]) & (columns[1:] == columns[:-1] + 1)
         heads = np.flatnonzero(adjacent & (found[:-1] != TAIL) & (found[1:] == TAIL))

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 from iosm.engine import FPS, OverlayOptions, Widget
@@ -159,3 +160,18 @@ def test_a_failing_child_leaves_its_siblings_alone():
     terminal = VirtualTerminal(root, 10, 2)
     terminal.type("x")
     assert (terminal.lines, children[0].paintings) == (["✗ Zero", "bbbbbb"], 1)
+
+
+def test_the_base_layer_is_painted_less_often_under_a_game():
+    def play(surface, frame):
+        frame.picture(surface, np.zeros((2, 2), np.uint32), moving=True)
+        frame.again()
+
+    terminal = VirtualTerminal(base := animation(), 8, 4)
+    overlay = terminal.screen.show(game := Canvas(play), OverlayOptions(width=2))
+    terminal.advance(4.01)
+    assert game.paintings >= 4 * FPS and FPS <= base.paintings <= FPS + 3
+    overlay.hide()
+    before = base.paintings
+    terminal.advance(1)
+    assert base.paintings - before >= FPS

@@ -106,12 +106,14 @@ class Prose(Block):
             return markdown_runs(self.text, look, BLANK, self.style(look))
         if look != self._look:
             self._look = look
-            self._cut: list[tuple[Segment, list[Pieces]]] = []
-        resume = self._cut[-2][0] if len(self._cut) > 1 else None
-        self._cut[-2:] = [
-            (part, segment_runs(part, look, BLANK, self.style(look))) for part in segments(self.text, resume)
-        ]
-        return [run for _, runs in self._cut for run in runs]
+            self._runs: list[Pieces] = []
+            self._cut: list[tuple[Segment, int]] = []  # each with the place of its first run
+        resume, first = self._cut[-2] if len(self._cut) > 1 else (None, 0)
+        del self._cut[-2:], self._runs[first:]
+        for part in segments(self.text, resume):
+            self._cut.append((part, len(self._runs)))
+            self._runs += segment_runs(part, look, BLANK, self.style(look))
+        return self._runs
 
 
 class Thought(Prose):
