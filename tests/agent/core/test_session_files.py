@@ -270,7 +270,8 @@ def damaged(line, chance):
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
-def test_any_damage_leaves_the_other_lines_and_a_session_that_goes_on(path, version):
+def test_any_damage_leaves_the_other_lines_and_a_session_that_goes_on(path, version, monkeypatch):
+    monkeypatch.setattr("time.time_ns", lambda: 10**18)  # a message that lost its time gets the time of opening
     chance = random.Random(version)
     for _ in range(120):
         lines = encoded(SAMPLE, HEADER | {"version": version})
