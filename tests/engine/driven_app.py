@@ -53,7 +53,9 @@ class App(Widget):
     async def lend_twice(self):
         for turn in (1, 2):
             async with self.driver.released():
-                script = f"print('borrower {turn} got', input('borrower {turn} asks: '))"
+                # Python's own handler would miss a Ctrl+C between the prompt and the read.
+                script = "import signal; signal.signal(signal.SIGINT, signal.SIG_DFL)\n"
+                script += f"print('borrower {turn} got', input('borrower {turn} asks: '))"
                 await anyio.run_process([sys.executable, "-Sc", script], stdout=None, stderr=None, check=False)
 
 
