@@ -1,5 +1,6 @@
 """Every test gets a home of its own, and none of the developer's keys."""
 
+import math
 import os
 
 import pytest
@@ -28,6 +29,12 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(folder))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_slowness_warnings(monkeypatch):
+    """They go by the clock, so a busy machine would add them to any test's notices."""
+    monkeypatch.setattr("iosm.api.watch.SLOW_SECONDS", math.inf)
 
 
 @pytest.fixture
