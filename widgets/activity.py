@@ -12,7 +12,7 @@ from iosm.widgets.theme import Theme
 
 QUEUED_SHOWN = 4
 FLASH_SECONDS = 2.5
-WAITING = "waiting for you"
+WAITING = "waiting for you"  # a dialog has the keys, so none of them stops the run
 
 
 class Activity(Widget):
@@ -66,14 +66,14 @@ class Activity(Widget):
             self._doing[0].upper() + self._doing[1:],
             [f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"],
         )
-        if self._doing != WAITING:  # a dialog has the keys
-            notes.append(f"{self._keymap.hint('app.interrupt')} stops")
+        stop = [] if self._doing == WAITING else [f"{self._keymap.hint('app.interrupt')} stops"]
+        notes += stop
         if self.queued:
             notes.append(f"{self._keymap.hint('app.message.dequeue')} edits the queue")
         if self._reason:
             self._waiting_since = frame.time if self._waiting_since is None else self._waiting_since
             words = f"Retrying in {max(0, math.ceil(self._waiting_since + self._delay - frame.time))}s"
-            notes = [notes[1], self._reason]
+            notes = [*stop, self._reason]
         role = "warning" if self._reason else "muted"
         tail = "".join(f" · {note}" for note in notes)
         return [spinner(self._theme, frame), self._theme.span(role, words), self._theme.span("dim", tail)]
