@@ -34,9 +34,8 @@ class Compositor:
         """The surface is valid until the next call."""
         layers, moving = self._stack.showing(), False
         self._base_age += 1
-        for layer in layers:
-            if layer.due <= now and not self._can_wait(layer):
-                self._base_age = 0 if layer is self._stack.base else self._base_age
+        for layer in layers[1:] if self._base_can_wait() else layers:
+            if layer.due <= now:
                 self._paint(layer, new_frame(layer))
                 moving |= any(picture.moving for picture in layer.frame.pictures)
         pictures = self._uncovered_pictures(layers) if graphics else []
@@ -47,15 +46,17 @@ class Compositor:
             surface.view(*picture.rect).clear()
         return Composition(surface, self._cursor(layers), pictures, moving)
 
-    def _can_wait(self, layer: Overlay) -> bool:
+    def _base_can_wait(self) -> bool:
         """The user's eyes are on the game."""
-        stack = self._stack
-        playing = stack.focused is not layer and any(picture.moving for picture in stack.focused.frame.pictures)
-        return layer is stack.base and playing and self._base_age < BACKDROP_EVERY and layer.rect[2:] == stack.size
+        base, focused = self._stack.base, self._stack.focused
+        playing = focused is not base and any(picture.moving for picture in focused.frame.pictures)
+        return playing and self._base_age < BACKDROP_EVERY and base.rect[2:] == self._stack.size
 
     def _paint(self, layer: Overlay, frame: Frame) -> None:
         layer.rect = Rect(0, 0, *self._stack.size)
-        if layer is not self._stack.base:
+        if layer is self._stack.base:
+            self._base_age = 0
+        else:
             layer.rect = place(layer.options, *self._stack.size, partial(frame.height, layer.widget))
         if (layer.surface.width, layer.surface.height) != layer.rect[2:]:
             layer.surface = Surface(*layer.rect[2:])
