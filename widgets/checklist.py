@@ -1,5 +1,6 @@
 """A list in which any number of choices are ticked."""
 
+from abc import ABC, abstractmethod
 from typing import TypeVar
 
 from iosm.engine.input import Event, Key
@@ -13,17 +14,17 @@ T = TypeVar("T")
 TOGGLE_KEYS = ("space", "tab")
 
 
-class Checklist(Browser[T]):
+class Checklist(Browser[T], ABC):
     """Subclasses keep what is ticked."""
 
-    def is_ticked(self, value: T) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def is_ticked(self, value: T) -> bool: ...
 
-    def toggle(self, value: T) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def toggle(self, value: T) -> None: ...
 
-    def apply(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def apply(self) -> None: ...
 
     def handle(self, event: Event) -> bool:
         if self.keymap.matches(event, "tui.select.confirm"):

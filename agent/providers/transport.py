@@ -4,6 +4,7 @@ import json
 import math
 import os
 import ssl
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from typing import TYPE_CHECKING, Any
@@ -31,7 +32,7 @@ MAX_ERROR_BYTES = 64 << 10
 MAX_JSON_BYTES = 32 << 20
 
 
-class EventDecoder:
+class EventDecoder(ABC):
     """Fills one reply from the events of one wire."""
 
     def __init__(self, request: Request, reply: Reply) -> None:
@@ -39,11 +40,11 @@ class EventDecoder:
         self.reply = reply
         self._ids = {call.id for turn in request.messages if isinstance(turn, AssistantMessage) for call in turn.calls}
 
+    @abstractmethod
     async def feed(self, event: dict[str, Any]) -> None:
         """Take the JSON of one event. The event that ends the reply calls `reply.finish`."""
-        raise NotImplementedError
 
-    async def end(self) -> None:
+    async def end(self) -> None:  # noqa: B027 (most wires have nothing to do)
         """The server has closed the stream in good order."""
 
     async def begin_call(self, call_id: str | None, name: str | None) -> Part:

@@ -1,5 +1,6 @@
 """Blocks, and the small pieces that they are laid out in."""
 
+from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable
 from itertools import accumulate
@@ -132,11 +133,11 @@ class Look(NamedTuple):
     thinking_key: str
 
 
-class Block:
+class Block(ABC):
     """One thing in the transcript. Making one costs next to nothing: the work waits until it shows."""
 
     text = ""  # its source, for searching and copying
     version = 0  # goes up with each change
 
-    def runs(self, look: Look) -> list[Pieces]:
-        raise NotImplementedError
+    @abstractmethod
+    def runs(self, look: Look) -> list[Pieces]: ...
