@@ -36,11 +36,6 @@ def discover(places: Places, settings: Settings, kind: Kind) -> list[Resource]:
     return list(found.values())
 
 
-def package_resources(places: Places, settings: Settings, kind: Kind) -> list[Path]:
-    """The enabled resources that installed packages bring."""
-    return [found.path for found in discover(places, settings, kind) if found.origin == "package" and found.enabled]
-
-
 def _candidates(places: Places, settings: Settings, kind: Kind) -> Iterator[tuple[Path, Origin, bool]]:
     def listed(layer: Layer) -> Iterator[tuple[Path, Origin, bool]]:
         base = base_of(settings, layer)

@@ -30,9 +30,6 @@ class Arguments:
     def values(self, *names: str) -> list[str]:
         return [value for given, value in self.options if any(_spells(given, name) for name in names)]
 
-    def first_of(self, names: Collection[str]) -> str | None:
-        return next((name for name in names if self.values(name)), None)
-
 
 def split_arguments(
     words: Sequence[str], valued: Collection[str] = (), attached: Collection[str] = (), *, in_order: bool = False

@@ -9,9 +9,9 @@ from iosm.agent.errors import ConfigError, UserError
 from iosm.agent.files import read_json
 from iosm.agent.packages import dependencies
 from iosm.agent.packages.command import run_package_command
-from iosm.agent.packages.discovery import package_resources
 from iosm.agent.places import Places
 from iosm.agent.settings import Settings
+from support.packages import package_resources
 from support.programs import require
 from support.trees import write_tree
 
