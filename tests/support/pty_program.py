@@ -9,6 +9,7 @@ import sys
 import termios
 import time
 
+from iosm.engine.encoder.frames import BEGIN_FRAME, END_FRAME
 from iosm.engine.testing import Emulator
 
 PATIENCE_SECONDS = 60
@@ -58,8 +59,11 @@ class PtyProgram:
 
     @property
     def text(self):
-        self._emulator.feed(bytes(self.output[self._shown :]))
-        self._shown = len(self.output)
+        """A frame shows only once it is whole, as on a terminal with synchronized output."""
+        begun = self.output.rfind(BEGIN_FRAME)
+        end = max(begun, self._shown) if begun > self.output.rfind(END_FRAME) else len(self.output)
+        self._emulator.feed(bytes(self.output[self._shown : end]))
+        self._shown = end
         return self._emulator.text
 
     def send(self, keys):
