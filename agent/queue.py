@@ -10,6 +10,7 @@ from iosm.agent.settings import Settings
 # After the present tool batch; after the run; or at the next break, without causing a turn.
 Delivery = Literal["steer", "followUp", "aside"]
 MODE_SETTINGS = {"steer": "steeringMode", "followUp": "followUpMode"}
+QUEUE_MODES = ("one-at-a-time", "all")
 
 
 class Queue:
@@ -21,7 +22,7 @@ class Queue:
     def mode(self, delivery: Delivery) -> str:
         if delivery not in MODE_SETTINGS:
             return "all"
-        return self._settings.get(MODE_SETTINGS[delivery], "one-at-a-time").lower()
+        return self._settings.choice(MODE_SETTINGS[delivery], QUEUE_MODES)
 
     def __len__(self) -> int:
         """How many would cause another turn."""

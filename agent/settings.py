@@ -1,7 +1,7 @@
 """settings.json in three layers: the user's, a trusted project's, and this run's."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
@@ -11,6 +11,7 @@ from iosm.agent.packages.layout import entry_named
 from iosm.agent.places import Places
 
 T = TypeVar("T")
+Word = TypeVar("Word", bound=str)
 Layer = Literal["user", "project", "session"]
 
 FILE = "settings.json"
@@ -63,6 +64,16 @@ class Settings:
         if found and isinstance(default, dict):
             return cast(T, {name: value for values in reversed(found) for name, value in values.items()})
         return cast(T, found[0]) if found else default
+
+    def choice(self, key: str, options: Sequence[Word]) -> Word:
+        """One of `options`, saved in any letter case. The first is the default."""
+        for layer in self._layers:
+            if given := self.get(key, "", layer=layer).strip():
+                if given.lower() in options:
+                    return next(option for option in options if option == given.lower())
+                where = self.paths.get(layer, "settings")
+                self._complain(f"{where}: {key} must be one of {', '.join(options)}, not {given!r}")
+        return options[0]
 
     def set(self, key: str, value: object, *, layer: Layer = "user") -> None:
         """Store a value, or remove it with None. The `session` layer is not saved."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from iosm.agent.errors import UserError
 from iosm.agent.providers.model import THINKING_LEVELS
+from iosm.agent.queue import QUEUE_MODES
 from iosm.agent.settings import Settings
 
 TREE_FILTERS = ("default", "no-tools", "user-only", "labeled-only", "all")
-QUEUE_MODES = ("one-at-a-time", "all")
 MAX_NUMBER = 10**9
 PASSWORD = re.compile(r"[^/]*@")
 
@@ -31,6 +31,8 @@ class Preference:
     def read(self, settings: Settings) -> object:
         """A value of another type is not in use."""
         value: object = settings.get(self.key, None)
+        if self.options and isinstance(value, str):
+            return value.strip().lower()
         fits = type(value) is type(self.default) or (type(value) is int and type(self.default) is float)
         return value if fits else self.default
 

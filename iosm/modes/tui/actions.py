@@ -28,7 +28,7 @@ def interrupt(app: App) -> None:
         for shell in agent.shells:
             shell.cancel()
     elif not app.chat.editor.text and app.keys.is_second("interrupt", DOUBLE_ESCAPE_SECONDS):
-        name = DOUBLE_ESCAPE.get(agent.settings.get("doubleEscapeAction", "tree").lower())
+        name = DOUBLE_ESCAPE.get(agent.settings.choice("doubleEscapeAction", [*DOUBLE_ESCAPE, "none"]))
         if name:
             app.run_action(name)
 

@@ -123,8 +123,8 @@ class Looks:
         transcript.copy_on_select = get("fullscreenCopyOnSelect", True)
         transcript.show_images = get("terminal.showImages", True)
         transcript.image_width = max(1, get("terminal.imageWidthCells", 60))
-        scrollbar, lines = get("fullscreenScrollbar", "auto").lower(), get("fullscreenWheelScrollLines", None)
-        transcript.scrollbar = "always" if scrollbar == "always" else "hidden" if scrollbar == "hidden" else "auto"
+        transcript.scrollbar = self._agent.settings.choice("fullscreenScrollbar", ("auto", "always", "hidden"))
+        lines = get("fullscreenWheelScrollLines", None)
         transcript.wheel_lines = max(1, lines) if isinstance(lines, int) else 3
         self._app.chat.editor.max_suggestions = max(1, get("autocompleteMaxVisible", 5))
         screen.allow_graphics = get("terminal.images", None) not in (False, "none")

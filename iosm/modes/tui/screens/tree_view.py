@@ -33,8 +33,7 @@ class TreeView(Browser[int]):
         self._folded: set[int] = set()
         self._times = False
         self._label_times: dict[str, str] = {}
-        mode = app.agent.settings.get("treeFilterMode", "default").lower()
-        self._mode = mode if mode in TREE_FILTERS else TREE_FILTERS[0]
+        self._mode = app.agent.settings.choice("treeFilterMode", TREE_FILTERS)
         self._rows = [Choice(place, "") for place in range(len(outline.entries))]
         super().__init__(
             app.theme, app.keymap, "", [], lambda at: done(None if at is None else outline.entries[at]), rows=24
