@@ -7,7 +7,7 @@ from iosm.agent.messages import AssistantMessage, ToolResultMessage, UserMessage
 from iosm.agent.places import shorten
 from iosm.agent.runtime import Agent
 from iosm.agent.session.context import context
-from iosm.agent.session.entries import MessageEntry
+from iosm.agent.session.entries import MessageEntry, whole
 from iosm.agent.window import context_parts, context_usage
 
 
@@ -53,7 +53,7 @@ def get_entries(agent: Agent, since: str | None = None) -> Result:
     """The session's entries, or those after one of them."""
     session = agent.session
     start = session.entries.index(session.get(since)) + 1 if since else 0
-    return {"entries": session.entries[start:], "leafId": session.leaf_id}
+    return {"entries": [whole(entry) for entry in session.entries[start:]], "leafId": session.leaf_id}
 
 
 @action()
@@ -62,7 +62,7 @@ def get_tree(agent: Agent) -> Result:
     children: dict[str | None, list[Any]] = {None: []}
     for entry in agent.session.entries:
         node = {
-            "entry": entry,
+            "entry": whole(entry),
             "children": children.setdefault(entry.id, []),
             "label": agent.session.labels.get(entry.id),
         }

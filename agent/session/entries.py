@@ -99,6 +99,7 @@ class OtherEntry(Entry, frozen=True):
     """A type or role that iosm has no use for. It holds its place in the tree, and its line is kept as it was."""
 
     type: str = ""
+    written: Any = None  # the whole line, as JSON data
 
 
 KnownEntry = (
@@ -114,6 +115,11 @@ KnownEntry = (
     | LabelEntry
     | SessionInfo
 )
+
+
+def whole(entry: Entry) -> Entry | dict[str, Any]:
+    """What to encode for an entry, so that one of an unknown kind loses no field."""
+    return {**entry.written, "parentId": entry.parent_id} if isinstance(entry, OtherEntry) else entry
 
 
 def type_of(entry: Entry) -> str:

@@ -105,8 +105,8 @@ def parse_entry(line: bytes) -> Entry | None:
     try:
         entry: Entry = _decoder.decode(line)
     except (ValueError, RecursionError):
-        data = parse_object(line)
-        return None if data is None else _convert(data)
+        found = None if (data := parse_object(line)) is None else _convert(data)
+        return replace(found, written=parse_object(line)) if isinstance(found, OtherEntry) else found
     return entry
 
 

@@ -23,6 +23,7 @@ from iosm.agent.session.entries import (
     ModelChange,
     SessionInfo,
     ThinkingLevelChange,
+    whole,
 )
 from iosm.agent.session.reading import parse_object, read_lines, read_session
 from iosm.agent.session.secrets import without_secrets
@@ -183,7 +184,7 @@ class Session:
         return made
 
     def _stored(self, entry: Entry) -> dict[str, Any]:
-        stored: dict[str, Any] = without_secrets(msgspec.to_builtins(entry), self.redact)
+        stored: dict[str, Any] = without_secrets(msgspec.to_builtins(whole(entry)), self.redact)
         return stored
 
     def _save(self, lines: bytes, *, now: bool) -> None:
