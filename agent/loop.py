@@ -1,5 +1,7 @@
 """The agent loop: ask the model, run its calls, and repeat until there is nothing left to do."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import anyio
@@ -9,11 +11,11 @@ from iosm.agent.asking import ask
 from iosm.agent.calls import SHUTDOWN_SECONDS, Batch
 from iosm.agent.errors import UserError, describe
 from iosm.agent.hooks import BeforeAgentStart
-from iosm.agent.messages import Message, UserMessage, text_of
+from iosm.agent.messages import AssistantMessage, Message, ToolResultMessage, UserMessage, text_of
 from iosm.agent.queue import Delivery
 from iosm.agent.runner import Work
 from iosm.agent.runtime import Agent
-from iosm.agent.session.context import transcript
+from iosm.agent.session.context import message_of, transcript
 from iosm.agent.session.writing import SaveError
 from iosm.agent.window import context_usage
 
@@ -94,9 +96,10 @@ async def _turns(agent: Agent, incoming: list[Message]) -> None:
             agent.save(incoming[0])
             await agent.announce(incoming.pop(0))
         may_compact = may_compact and await _make_room(agent)
-        reply, malformed, error, _ = await ask(agent)
-        batch = Batch(agent, [] if error else reply.calls)
-        await batch.run(malformed)
+        with _ending_if_cut_short(agent):
+            reply, malformed, error, _ = await ask(agent)
+            batch = Batch(agent, [] if error else reply.calls)
+            await batch.run(malformed)
         await agent.emit(events.TurnEnd(reply, batch.results))
         agent.runner.failed = error is not None
         malformed_turns = malformed_turns + 1 if batch.all_broken else 0
@@ -109,6 +112,19 @@ async def _turns(agent: Agent, incoming: list[Message]) -> None:
         incoming += agent.queue.take("steer") or ([] if batch.results else agent.queue.take("followUp"))
         if not incoming and not batch.results:
             return
+
+
+@contextmanager
+def _ending_if_cut_short(agent: Agent) -> Iterator[None]:
+    """Clients pair up a turn's events. Hooks are not told, since theirs may start more work."""
+    first_entry = len(agent.session.entries)
+    try:
+        yield
+    except BaseException:
+        said = [message_of(entry) for entry in agent.session.entries[first_entry:]]
+        if replies := [each for each in said if isinstance(each, AssistantMessage)]:
+            agent.publish(events.TurnEnd(replies[-1], [each for each in said if isinstance(each, ToolResultMessage)]))
+        raise
 
 
 async def _prepare(agent: Agent, incoming: list[Message]) -> list[Message]:

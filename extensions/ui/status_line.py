@@ -1,6 +1,6 @@
 """Count the agent's turns in the footer."""
 
-from iosm.api import Context, ExtensionAPI, SessionStart, SessionSwitch, TurnEnd, TurnStart
+from iosm.api import AgentSettled, Context, ExtensionAPI, SessionStart, SessionSwitch, TurnEnd, TurnStart
 
 
 def setup(api: ExtensionAPI) -> None:
@@ -23,3 +23,8 @@ def setup(api: ExtensionAPI) -> None:
     @api.on("turn_end")
     def complete(event: TurnEnd, ctx: Context) -> None:
         ctx.ui.set_status("turn", f"✓ Turn {turns} complete", "success")
+
+    @api.on("agent_settled")
+    def stopped(event: AgentSettled, ctx: Context) -> None:
+        if event.aborted:
+            ctx.ui.set_status("turn", f"Turn {turns} stopped", "warning")

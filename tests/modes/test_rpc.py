@@ -72,6 +72,50 @@ def test_a_busy_agent_queues_and_aborts(product):
         assert {"type": "agent_settled", "aborted": True} in rpc.heard
 
 
+@pytest.mark.parametrize(
+    ("step", "under_way", "reason", "results"),
+    [
+        (Scripted("So far", hold=threading.Event()), "message_update", "aborted", []),
+        (Scripted(calls=[("bash", {"command": "echo on; sleep 600"})]), "tool_execution_update", "toolUse", ["bash"]),
+    ],
+    ids=["in a reply", "in a call"],
+)
+def test_a_stopped_turn_still_ends(product, step, under_way, reason, results):
+    product.server.script += [STORY[0], step]
+    with product.rpc() as rpc:
+        rpc.call("prompt", message="go")
+        rpc.until(type="turn_end")
+        rpc.until(type=under_way)
+        rpc.call("abort")
+    turns = [line for line in rpc.heard if line["type"] in ("turn_start", "turn_end", "agent_end")]
+    assert [line["type"] for line in turns] == [*["turn_start", "turn_end"] * 2, "agent_end"]
+    assert turns[3]["message"]["stopReason"] == reason
+    assert [result["toolName"] for result in turns[3]["toolResults"]] == results
+
+
+def test_entries_that_iosm_has_no_use_for_are_sent_whole(product):
+    prompt = {"role": "system", "content": "Be brief.", "sections": {"cwd": "/"}}
+    lines = [
+        {"type": "session", "version": 3, "id": "theirs"},
+        {"type": "message", "id": "a", "parentId": None, "message": prompt},
+        {"type": "bookmark", "id": "b", "parentId": "a", "line": 7},
+    ]
+    (product.cwd / "theirs.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    with product.rpc("--session", "theirs.jsonl") as rpc:
+        assert rpc.call("get_entries")["entries"][:2] == lines[1:]
+        (root,) = rpc.call("get_tree")["tree"]
+        assert [root["entry"], root["children"][0]["entry"]] == lines[1:]
+
+
+@pytest.mark.parametrize(("saved", "used", "warned"), [(" All ", "all", False), ("al", "one-at-a-time", True)])
+def test_a_choice_in_the_settings_is_read_in_any_case_or_named(product, saved, used, warned):
+    path = product.agent_dir / "settings.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"steeringMode": saved}))
+    done = product.run("--mode", "rpc", input='{"type": "get_state"}')
+    assert f'"steeringMode":"{used}"' in done.stdout
+    assert (f"{path}: steeringMode must be one of one-at-a-time, all, not 'al'" in done.stdout + done.stderr) == warned
+
+
 @pytest.mark.parametrize("ending", [b"", b"\r"])
 def test_bad_lines_get_errors_and_the_next_one_works(product, ending):
     with product.rpc() as rpc:

@@ -28,6 +28,14 @@ async def test_the_status_line_counts_turns_until_a_new_session():
         await app.see("Turn 1 complete")
 
 
+async def test_the_status_line_does_not_call_a_stopped_turn_running():
+    async with launch("status-line", script=[Step(hold=anyio.Event())]) as app:
+        await app.send("Hello", wait=False)
+        await app.see("Turn 1 running")
+        await app.press("escape")
+        await app.see("Turn 1 stopped")
+
+
 async def test_widgets_sit_on_both_sides_of_the_editor_in_a_new_session_too():
     async with launch("widget-placement") as app:
         await app.send("/new")
