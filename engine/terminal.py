@@ -22,6 +22,7 @@ ASK_BACKGROUND_AND_KEYS = b"\x1b]11;?\x1b\\\x1b[?u"
 RESTORE_SECONDS = 1.0
 DRAIN_SECONDS = 0.03
 PAUSE_SECONDS, POLL_SECONDS = 0.05, 0.02
+IN_PLACE_SECONDS = 0.003  # the longest that one write holds the event loop
 
 
 class Terminal:
@@ -96,6 +97,7 @@ class Terminal:
         """
         rest = memoryview(self._tidy_up() + data if self.unwritten else data)
         self.unwritten, progressed = len(rest), time.monotonic()
+        rest = self._write_until(rest, progressed + IN_PLACE_SECONDS)
         while rest := self._write_some(rest):
             if len(rest) < self.unwritten:
                 patience -= min(time.monotonic() - progressed, PAUSE_SECONDS)
@@ -117,7 +119,11 @@ class Terminal:
                 data = data[os.write(self._fd, data) :]
         return data
 
+    def _write_until(self, data: memoryview, deadline: float) -> memoryview:
+        """Waits in place. A picture fills a pty many times over, and each wait through the event loop costs CPU."""
+        while (data := self._write_some(data)) and (left := deadline - time.monotonic()) > 0:
+            select.select([], [self._fd], [], min(left, POLL_SECONDS))
+        return data
+
     def _write_now(self, data: bytes) -> None:
-        rest, deadline = memoryview(data), time.monotonic() + RESTORE_SECONDS
-        while (rest := self._write_some(rest)) and time.monotonic() < deadline:
-            select.select([], [self._fd], [], 0.05)
+        self._write_until(memoryview(data), time.monotonic() + RESTORE_SECONDS)
