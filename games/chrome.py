@@ -1,5 +1,7 @@
 """The bars and banners around a game's picture."""
 
+from functools import lru_cache
+
 from iosm.engine.style import Style
 from iosm.engine.surface import Surface
 from iosm.engine.text import Line, Span, line_width, truncate
@@ -25,10 +27,17 @@ def bar(surface: Surface, y: int, line: Line, style: Style = BAR) -> None:
 
 def bottom_bars(surface: Surface, keys: Line, status: str) -> None:
     """The last two rows: the keys, and what the agent is doing."""
-    while len(keys) > 2 and line_width(keys) > surface.width:  # the last keys are the ones to do without
+    surface.blit(0, surface.height - 2, _painted_bars(surface.width, tuple(keys), status))
+
+
+@lru_cache(maxsize=8)
+def _painted_bars(width: int, keys: tuple[Span, ...], status: str) -> Surface:
+    bars = Surface(width, 2)
+    while len(keys) > 2 and line_width(keys) > width:  # the last keys are the ones to do without
         keys = keys[:-2]
-    bar(surface, surface.height - 2, [*keys[:-1], Span(keys[-1].text.rstrip())])
-    bar(surface, surface.height - 1, [Span(f"● {status}")], STRIP)
+    bar(bars, 0, [*keys[:-1], Span(keys[-1].text.rstrip())])
+    bar(bars, 1, [Span(f"● {status}")], STRIP)
+    return bars
 
 
 def key_help(*pairs: tuple[str, str]) -> Line:
