@@ -89,7 +89,7 @@ def read_session(path: Path) -> Contents | None:
         if entry is None or not entry.id or entry.id in entries:
             damaged.append(number)
             continue
-        if type(entry) is OtherEntry and _is_known(line):
+        if type(entry) is OtherEntry and _is_known(entry.written):
             damaged.append(number)
         if entry.parent_id is not None and entry.parent_id not in entries:
             damaged = damaged or [number]  # a line before this one is gone altogether
@@ -105,21 +105,22 @@ def parse_entry(line: bytes) -> Entry | None:
     try:
         entry: Entry = _decoder.decode(line)
     except (ValueError, RecursionError):
-        found = None if (data := parse_object(line)) is None else _convert(data)
-        return replace(found, written=parse_object(line)) if isinstance(found, OtherEntry) else found
+        data = parse_object(line)
+        return None if data is None else _convert(data)
     return entry
 
 
-def _is_known(line: bytes) -> bool:
+def _is_known(data: dict[str, Any]) -> bool:
     """Whether iosm should have understood it."""
-    data = parse_object(line) or {}
     message = data.get("message")
     return message.get("role") in ROLES if isinstance(message, dict) else data.get("type") in TYPES
 
 
 def _convert(data: dict[str, Any]) -> Entry | None:
     """Blocks and stop reasons from a later writer are passed over, so that the rest of the message still counts."""
+    usable = dict(data)
     if isinstance(message := data.get("message"), dict):
+        message = usable["message"] = dict(message)
         if isinstance(blocks := message.get("content"), list):
             message["content"] = [each for each in blocks if isinstance(each, dict) and each.get("type") in BLOCK_TYPES]
         if message.get("stopReason") not in get_args(StopReason):
@@ -130,9 +131,9 @@ def _convert(data: dict[str, Any]) -> Entry | None:
             msgspec.convert(message.get("usage"), Usage)
         except msgspec.ValidationError:
             message.pop("usage", None)
-    for kind in (KnownEntry, OtherEntry):
+    for kind, fields in ((KnownEntry, usable), (OtherEntry, data | {"written": data})):
         try:
-            entry: Entry = msgspec.convert(data, kind)
+            entry: Entry = msgspec.convert(fields, kind)
         except msgspec.ValidationError:
             continue
         return entry
