@@ -1,7 +1,7 @@
 """Messages that wait for their moment in a run."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, get_args
 
 from iosm.agent.events import QueueUpdate
 from iosm.agent.messages import Message, UserMessage, text_of
@@ -10,7 +10,8 @@ from iosm.agent.settings import Settings
 # After the present tool batch; after the run; or at the next break, without causing a turn.
 Delivery = Literal["steer", "followUp", "aside"]
 MODE_SETTINGS = {"steer": "steeringMode", "followUp": "followUpMode"}
-QUEUE_MODES = ("one-at-a-time", "all")
+QueueMode = Literal["one-at-a-time", "all"]  # the first is the default
+QUEUE_MODES: tuple[QueueMode, ...] = get_args(QueueMode)
 
 
 class Queue:

@@ -10,12 +10,12 @@ from iosm.agent.errors import UserError, describe
 from iosm.agent.hooks import UserBash
 from iosm.agent.loop import deliver
 from iosm.agent.messages import BashMessage, Image
+from iosm.agent.queue import QueueMode
 from iosm.agent.runtime import Agent
 from iosm.agent.submit import submit
 from iosm.agent.tools.bash import ShellResult, run_shell
 from iosm.agent.tools.machine import Machine
 
-QueueMode = Literal["all", "one-at-a-time"]
 AS_THE_USER = "it speaks as the user, commands included"
 
 
