@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
 
+from iosm.deferred import deferred
 from iosm.engine.style import PLAIN, Style
 
 TAB_SIZE = 4
@@ -70,23 +73,28 @@ def is_simple(text: str) -> bool:
     return text.isascii() or not NOT_SIMPLE.search(text)
 
 
+@cache
+def unicode_tables() -> ModuleType:
+    """Load wcwidth."""
+    with deferred("secrets"):
+        return import_module("wcwidth")
+
+
 @lru_cache(maxsize=4096)
 def cluster_width(cluster: str) -> int:
     """Return the cells that one grapheme cluster takes: 0, 1 or 2."""
     if len(cluster) == 1 and not NOT_SIMPLE.match(cluster):
         return 1
-    from wcwidth import wcswidth
-
-    return max(0, min(2, wcswidth(cluster)))
+    width: int = unicode_tables().wcswidth(cluster)
+    return max(0, min(2, width))
 
 
 def clusters(text: str) -> Iterator[str]:
     """Split clean, one-line `text` into grapheme clusters."""
     if is_simple(text):
         return iter(text)
-    from wcwidth import iter_graphemes
-
-    return iter_graphemes(text)
+    graphemes: Iterator[str] = unicode_tables().iter_graphemes(text)
+    return graphemes
 
 
 def text_width(text: str) -> int:

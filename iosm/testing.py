@@ -51,6 +51,8 @@ USUAL_OPTIONS: dict[str, Any] = {
 
 
 class EmulatedConsole(Console):
+    draws_by_itself = False
+
     def __init__(self, size: tuple[int, int]) -> None:
         super().__init__()
         self.size = size

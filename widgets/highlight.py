@@ -1,9 +1,11 @@
 """Syntax colours. Lines are lexed one at a time, so a part of a long text costs only itself."""
 
-from functools import cache, lru_cache
+from collections.abc import Iterable
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from iosm.engine.text import Span, clean
+from iosm.packs.pack import kept, packed
 from iosm.widgets.theme import Theme
 
 if TYPE_CHECKING:
@@ -95,7 +97,7 @@ def _tokens(line: str, language: str, opener: str, still_open: str) -> tuple[tup
     enclosed = f"{opener}{line}{CLOSERS.get(still_open, still_open)}\n"
     tokens: list[tuple[str, str]] = []
     at = -len(opener)
-    for _, kind, value in _lexer(language).get_tokens_unprocessed(enclosed):
+    for _, kind, value in lexer_for(language).get_tokens_unprocessed(enclosed):
         text = line[max(0, at) : max(0, at + len(value))]
         at += len(value)
         if not text:
@@ -114,10 +116,23 @@ def _role(kind: tuple[str, ...]) -> str:
 
 
 @cache
-def _lexer(language: str) -> "Lexer":
+def lexer_for(language: str) -> "Lexer":
+    """Load a language's lexer, which compiles its rules."""
+    import pygments.lexer
     from pygments.lexers import get_lexer_by_name
 
-    return get_lexer_by_name(language)
+    vars(pygments.lexer)["regex_opt"] = _pattern_for_words
+    with packed(f"pygments.lexer-for-{language}"):
+        return get_lexer_by_name(language)
+
+
+def _pattern_for_words(words: Iterable[str], prefix: str = "", suffix: str = "") -> str:
+    """Pygments' own pattern for a list of keywords, kept in the pack. Finding it is most of a lexer's loading."""
+    from pygments.regexopt import regex_opt
+
+    source = (*sorted(words), prefix, suffix)
+    pattern: str = kept(source, partial(regex_opt, source[:-2], prefix, suffix))
+    return pattern
 
 
 @cache

@@ -20,7 +20,6 @@ from iosm.agent.hooks import (
 )
 from iosm.agent.run.model_choice import restore_model
 from iosm.agent.run.runtime import Agent
-from iosm.agent.run.summaries import files_touched, summarise, with_file_lists
 from iosm.agent.session.context import message_of, transcript
 from iosm.agent.session.entries import BranchSummaryEntry, LabelEntry, SessionInfo
 from iosm.agent.session.tree import Session
@@ -117,6 +116,8 @@ async def navigate_tree(
 
     At a user message it goes to just before, and gives the text back for editing.
     """
+    from iosm.agent.run.summaries import files_touched, summarise, with_file_lists
+
     session = agent.session
     old_leaf = session.leaf_id
     target = session.get(target_id)

@@ -11,7 +11,6 @@ from typing import Any
 
 from iosm.agent.base.encodings import as_utf8
 from iosm.agent.base.errors import ConfigError
-from iosm.agent.base.staging import staging_path
 
 MAX_CONFIG_BYTES = 16 << 20
 LOCK_SECONDS = 10
@@ -107,6 +106,8 @@ def _has_comments(text: str) -> bool:
 
 def write_atomic(path: Path, data: bytes, *, mode: int | None = None) -> None:
     """Replace the file behind `path` in one step, keeping links to it, its mode and its owner."""
+    from iosm.agent.base.staging import staging_path
+
     target = path.resolve()
     before = None
     if target.exists():

@@ -14,7 +14,6 @@ import anyio
 from anyio.abc import ByteReceiveStream, ByteSendStream, Process
 
 from iosm.agent.base.errors import UserError
-from iosm.agent.base.watchdog import WATCHDOG, Gate, signal_group
 
 MAX_CAPTURE_BYTES = 16 << 20
 # How long to wait for output after exit, since a background child may hold the pipe for ever.
@@ -59,6 +58,8 @@ async def spawn(
     Leaving the block ends its whole group: TERM, then KILL after `grace` seconds. With
     `keep_background`, what a program that has exited left running goes on until iosm ends.
     """
+    from iosm.agent.base.watchdog import WATCHDOG, Gate, signal_group
+
     await anyio.lowlevel.checkpoint_if_cancelled()
     environment = {**os.environ, **(env or {})}
     with anyio.CancelScope(shield=True), closing(Gate()) as gate:
@@ -146,6 +147,8 @@ def _start_problem(error: OSError | ValueError, cwd: Path | None) -> str:
 
 
 async def _end_group(group: int, grace: float) -> None:
+    from iosm.agent.base.watchdog import WATCHDOG, signal_group
+
     alive = signal_group(group, signal.SIGTERM)
     try:
         with anyio.move_on_after(grace):

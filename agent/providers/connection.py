@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import anyio
 
 from iosm.agent.providers.reply import ProviderError
+from iosm.deferred import deferred
 
 if TYPE_CHECKING:
     import ssl
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 CONNECT_TIMEOUT = 30
 KEEP_ALIVE_SECONDS = 60
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
+SELDOM_USED = ("certifi", "idna", "mimetypes", "socksio")  # of what httpx imports
 USUAL_PORTS = {"http": 80, "https": 443}
 
 Route = tuple[str, str, int, str]  # the scheme, host and port, and the httpProxy setting
@@ -70,6 +72,7 @@ class Connection:
         )
 
 
+@deferred(*SELDOM_USED)
 def _open(scheme: str, host: str, port: int, proxy_setting: str) -> "httpx.AsyncClient":
     """Make a client.
 

@@ -3,6 +3,7 @@
 import json
 import os
 import ssl
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
@@ -120,8 +121,7 @@ async def _send(
         fields = _checked(await observer.change_headers(fields))
     url, connection = endpoint.url(path), endpoint.connection or Connection()
     client = await connection.client(url)
-    import httpx  # the client's thread has loaded both
-    import socksio
+    import httpx  # the client's thread has loaded it
 
     method = "POST" if content else "GET"
     timeout = httpx.Timeout(read_timeout, connect=client.timeout.connect, pool=None)
@@ -140,7 +140,7 @@ async def _send(
         raise no_progress(endpoint.idle_timeout) from None
     except (httpx.InvalidURL, httpx.LocalProtocolError) as error:
         raise ProviderError(redact(f"The request cannot be sent: {error}", _secrets(endpoint))) from None
-    except (httpx.HTTPError, ssl.SSLError, socksio.SOCKSError) as error:
+    except _network_errors() as error:
         server = httpx.URL(url).netloc.decode()
         through = connection.proxy_source(url)
         if through:
@@ -165,6 +165,16 @@ def _checked(headers: Mapping[str, str]) -> dict[str, str]:
         if not (line.isascii() and line.isprintable()):
             raise ProviderError(f"The {name!r} header holds a line break or a non-ASCII character. Check the key.")
     return fields
+
+
+def _network_errors() -> tuple[type[Exception], ...]:
+    import httpx
+
+    if "socksio" not in sys.modules:  # it loads with the first use of a SOCKS proxy
+        return httpx.HTTPError, ssl.SSLError
+    from socksio import SOCKSError
+
+    return httpx.HTTPError, ssl.SSLError, SOCKSError
 
 
 def _is_untrusted(error: BaseException | None) -> bool:

@@ -9,8 +9,6 @@ import msgspec
 from iosm.agent.base.errors import ConfigError
 from iosm.agent.packages.layout import SKILL_FILE, resource_name
 from iosm.agent.packages.other_agents import Dialect
-from iosm.agent.resources.arguments import fill_as_claude
-from iosm.agent.resources.fields import is_false, is_true, read_fields
 
 MAX_NAME = 64
 MAX_DESCRIPTION = 1024
@@ -26,6 +24,9 @@ class Skill(msgspec.Struct, frozen=True):
 
     def expand(self, request: str) -> str:
         """The message for `/skill:NAME request`, from the file as it is now."""
+        from iosm.agent.resources.arguments import fill_as_claude
+        from iosm.agent.resources.fields import read_fields
+
         _, body = read_fields(self.path)
         if self.dialect == "claude":
             body = body.replace("${CLAUDE_SKILL_DIR}", str(self.path.parent))
@@ -41,6 +42,8 @@ class Skill(msgspec.Struct, frozen=True):
 
 def read_skill(path: Path, warn: Callable[[str], None], dialect: Dialect = "iosm") -> Skill:
     """Read a skill's file. One that only bends the naming or length rules still loads, with a warning."""
+    from iosm.agent.resources.fields import is_false, is_true, read_fields
+
     fields, body = read_fields(path)
     description = fields.get("description", "")
     hidden_from_user = False

@@ -5,8 +5,6 @@ from pathlib import Path
 import msgspec
 
 from iosm.agent.packages.other_agents import Dialect
-from iosm.agent.resources.arguments import fill, fill_as_claude
-from iosm.agent.resources.fields import read_fields
 
 SUMMARY_LENGTH = 60
 
@@ -21,6 +19,8 @@ class Template(msgspec.Struct, frozen=True):
 
     def expand(self, request: str) -> str:
         """Fill in the placeholders. A request that they do not take follows, so that nothing typed is lost."""
+        from iosm.agent.resources.arguments import fill, fill_as_claude
+
         if self.dialect == "claude":
             text, rest = fill_as_claude(self.body, request)
         else:
@@ -32,6 +32,8 @@ class Template(msgspec.Struct, frozen=True):
 
 def read_template(path: Path, name: str = "", dialect: Dialect = "iosm") -> Template:
     """Read a template's file. With no description, the start of its first line serves."""
+    from iosm.agent.resources.fields import read_fields
+
     fields, body = read_fields(path)
     first_line = body.partition("\n")[0].lstrip("# ")
     return Template(

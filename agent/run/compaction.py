@@ -20,7 +20,6 @@ from iosm.agent.base.tokens import estimate_tokens
 from iosm.agent.commands.runner import Aborted
 from iosm.agent.hooks import Cancel, SessionBeforeCompact, Summary
 from iosm.agent.run.runtime import Agent
-from iosm.agent.run.summaries import files_touched, summarise, with_file_lists
 from iosm.agent.run.window import context_usage
 from iosm.agent.session.context import context, message_of, withdrawn_ids
 from iosm.agent.session.entries import BranchSummaryEntry, CompactionEntry, Entry
@@ -83,6 +82,8 @@ async def compact(
 
 
 async def _compact(agent: Agent, reason: events.CompactionReason, instructions: str | None) -> events.CompactionResult:
+    from iosm.agent.run.summaries import files_touched, summarise, with_file_lists
+
     planned = plan(agent)
     if not planned.older:
         raise UserError("There is nothing to compact yet.")

@@ -16,7 +16,6 @@ from iosm.agent.base.errors import UserError
 from iosm.agent.base.messages import Message, Usage, well_formed
 from iosm.agent.base.pacing import Steps, at_once, between
 from iosm.agent.session.branch import BranchIndex
-from iosm.agent.session.copying import Originals, without_labels
 from iosm.agent.session.entries import (
     VERSION,
     Entry,
@@ -187,6 +186,8 @@ class Session:
 
     def copying_branch(self, entry_id: str | None, cwd: Path, folder: Path | None) -> Steps["Session"]:
         """`copy_branch`, in steps. The copy has no file until its `save_copy` is called."""
+        from iosm.agent.session.copying import Originals, without_labels
+
         parent = None
         if self.path:
             parent = str(self.path)

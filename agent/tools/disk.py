@@ -7,8 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, AnyStr
 
-from anyio.from_thread import check_cancelled
-
 from iosm.agent.base.encodings import utf16_codec
 from iosm.agent.base.errors import FileTooLarge, UserError
 from iosm.agent.base.files import write_atomic
@@ -40,6 +38,8 @@ def read_from_line(path: Path, line: int, size: int) -> bytes:
 
 
 def _skip_and_read(file: IO[AnyStr], newline: AnyStr, lines: int, size: int) -> AnyStr:
+    from anyio.from_thread import check_cancelled
+
     while True:
         check_cancelled()
         block = file.read(BLOCK_SIZE)

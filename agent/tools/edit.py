@@ -14,7 +14,6 @@ from iosm.agent.base.encodings import as_utf8, encoded_like
 from iosm.agent.base.errors import InvalidArguments, UserError, describe
 from iosm.agent.base.messages import well_formed
 from iosm.agent.tools.arguments import ClosedSchema
-from iosm.agent.tools.diff import diff_details
 from iosm.agent.tools.disk import read_file
 from iosm.agent.tools.locks import file_lock
 from iosm.agent.tools.machine import Machine
@@ -66,6 +65,8 @@ def preview_change(tool_name: str, arguments: dict[str, Any], cwd: Path) -> str:
 
     It is empty for other tools.
     """
+    from iosm.agent.tools.diff import diff_details
+
     path, content = arguments.get("path"), arguments.get("content")
     is_write = tool_name == "write" and isinstance(content, str)
     if not isinstance(path, str) or not (is_write or tool_name == "edit"):
@@ -171,6 +172,8 @@ async def _prepare(name: str, before: bytes, rewrite: Rewrite) -> tuple[bytes, d
     """
 
     def work() -> tuple[bytes, dict[str, Any]]:
+        from iosm.agent.tools.diff import diff_details
+
         old = as_utf8(before)
         new = rewrite(old)
         return encoded_like(before, new), diff_details(name, old, new)

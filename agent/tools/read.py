@@ -15,7 +15,6 @@ from iosm.agent.base.errors import FileTooLarge, UserError
 from iosm.agent.base.images import IMAGE_SUFFIXES, MAX_SIDE, load_image
 from iosm.agent.base.messages import Content, Text, well_formed
 from iosm.agent.base.settings import Settings
-from iosm.agent.tools.documents.conversion import document_text
 from iosm.agent.tools.locks import file_lock
 from iosm.agent.tools.machine import Machine
 from iosm.agent.tools.memory import fingerprint
@@ -96,6 +95,8 @@ async def _load(machine: Machine, first: int, file: Path) -> FileText:
 async def _show(file: Path, loaded: FileText, first: int, limit: int, max_side: int) -> list[Content]:
     """What the model gets: a document's text, or else the file as it is."""
     if loaded.is_whole and _is_pdf(file, loaded.data):
+        from iosm.agent.tools.documents.conversion import document_text
+
         text = await document_text(loaded.data, "pdf")
         return [Text(_text_of_whole(text.encode(), first, limit))]
     if loaded.is_whole and loaded.data and file.suffix.lower() == ".ipynb":
@@ -112,6 +113,8 @@ def _is_pdf(file: Path, data: bytes) -> bool:
 
 async def _text_of_notebook(stored: bytes, first: int, limit: int) -> str:
     """A notebook's cells. A broken one, as after a merge, shows as it is stored so that it can be mended."""
+    from iosm.agent.tools.documents.conversion import document_text
+
     try:
         shown = (await document_text(stored, "notebook")).encode()
         note = NOTEBOOK_NOTE

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from iosm.agent.base.errors import UserError
 from iosm.agent.base.messages import Record, well_formed
-from iosm.agent.tools.diff import Change, changes
 from iosm.agent.tools.matching import LINE_ENDINGS, LOOK_ALIKES, Folded, nearest_lines
 
 MAX_LISTED_MATCHES = 10
@@ -119,6 +118,8 @@ def _ending_at(text: str, offset: int) -> str:
 
 def _restyle(matched: str, old: str, new: str, last_ending: str) -> str:
     """`new` with the file's line endings. Lines that it shares with `old` stay as in the file."""
+    from iosm.agent.tools.diff import Change, changes
+
     parts = NEWLINE.split(matched)
     bodies, endings = parts[::2], parts[1::2]
     old_lines, new_lines = NEWLINE.split(old)[::2], NEWLINE.split(new)[::2]

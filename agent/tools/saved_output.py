@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 import threading
 import time
 from collections.abc import Iterable
@@ -20,6 +19,8 @@ class SavedOutput:
     """A private temporary file of limited size. On a full disk it has no `path`, and no error."""
 
     def __init__(self) -> None:
+        import tempfile
+
         self.path: str | None = None
         self._room = MAX_SAVED_BYTES
         with suppress(OSError):
@@ -42,6 +43,8 @@ def tidy_in_background(messages: Iterable[Message]) -> None:
 
 
 def _tidy(messages: Iterable[Message]) -> None:
+    import tempfile
+
     with suppress(OSError):
         folder = tempfile.gettempdir()
         saved = [name for name in os.listdir(folder) if SAVED_NAME.fullmatch(name)]

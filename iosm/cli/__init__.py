@@ -1,6 +1,7 @@
 """The `iosm` command."""
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.disable()  # start-up makes many objects and little garbage; `settle_in` turns it back on
     if argv is None:
         argv = sys.argv[1:]
+        _forget_script_folder()
     words = list(argv)
     if sys.stdout and sys.stdout.isatty():
         from iosm.front.start import split_off_worker, wants_screen
@@ -21,12 +23,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _work(words: list[str]) -> int:
-    from iosm.cli import quick_imports
+    from iosm.packs import importer
 
-    quick_imports.install()
-    from iosm.cli import compile_cache
-
-    compile_cache.install()
+    importer.install()
     from iosm.cli.dispatch import dispatch
 
     return dispatch(words)
+
+
+def _forget_script_folder() -> None:
+    """Python has put the command's own folder first, where every import would be looked for in vain."""
+    if sys.path[:1] == [os.path.dirname(os.path.realpath(sys.argv[0]))]:
+        del sys.path[0]

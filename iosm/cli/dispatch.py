@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from iosm.agent.base.errors import UserError, describe
 from iosm.cli.arguments import Parser, UsageError, parse_own
+from iosm.cli.ending import Ending
+from iosm.deferred import deferred
 
 if TYPE_CHECKING:
     from iosm.front.link import FrontLink
@@ -108,9 +110,11 @@ def _agent(argv: list[str]) -> int:
     if len(argv) == 1:
         argv = [BARE_WORDS.get(argv[0], argv[0])]
     given = parse_own(argv)
-    from iosm.cli import event_loop
-    from iosm.cli.inputs import options_from
-    from iosm.cli.launch import launch
+    ending = Ending()
+    with deferred("bz2", "lzma"):  # shutil imports them only to see that they exist
+        from iosm.cli import event_loop
+        from iosm.cli.inputs import options_from
+        from iosm.cli.launch import launch
 
     if given.help or given.export or given.list_models is not None:
         from iosm.cli.reports import report
@@ -123,7 +127,7 @@ def _agent(argv: list[str]) -> int:
 
         return event_loop.run(demo(given))
     code = event_loop.run(launch(given, options_from(given)))
-    event_loop.exit_soon(code)
+    ending.begin(code)
     return code
 
 

@@ -2,8 +2,6 @@
 
 import asyncio
 import gc
-import os
-import threading
 import warnings
 from collections.abc import Coroutine
 from functools import partial
@@ -16,8 +14,9 @@ from iosm.api.watch import stepped
 from iosm.host.hub import Hub
 from iosm.host.loader import PREFIX
 
-LINGER_SECONDS = 3
-YOUNG_OBJECTS = 5000  # between collections. At Python's 700, what the first reply imports is walked again and again.
+# New objects between collections, and those between the larger ones. With Python's 700 and 10, what
+# the first request imports would be walked again and again.
+COLLECT_AFTER = (25_000, 2)
 
 
 def run(main: Coroutine[Any, Any, int]) -> int:
@@ -68,17 +67,9 @@ def settle_in(hub: Hub) -> None:
     running.set_task_factory(make_task)
     warnings.showwarning = on_warning  # type: ignore[assignment]
     freeze_from_now_on()  # a collection that walked a long session would cost a frame
-    gc.set_threshold(YOUNG_OBJECTS)
+    gc.set_threshold(*COLLECT_AFTER)
     gc.enable()
 
 
 async def _watched(coroutine: Coroutine[Any, Any, Any], scope: Scope) -> Any:
     return await stepped(coroutine, partial(scope.watch, "a background task"))
-
-
-def exit_soon(code: int) -> None:
-    """Shorten the interpreter's exit. It would wait for ever for a thread that an extension left running."""
-    gc.freeze()  # or it would walk every module for garbage, several times over
-    timer = threading.Timer(LINGER_SECONDS, os._exit, [code])
-    timer.daemon = True
-    timer.start()

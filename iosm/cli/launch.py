@@ -10,8 +10,12 @@ from iosm.cli.arguments import PLACE_FLAGS, UsageError
 from iosm.cli.inputs import read_piped
 from iosm.cli.loading import load
 from iosm.cli.streams import Streams
+from iosm.deferred import deferred
 from iosm.host.hub import Hub
 from iosm.host.loader import Setup
+
+# Of what numpy imports. The last two only attach help texts to its compiled functions, in a fifth of its time.
+SELDOM_USED = ("ctypes", "pickle", "numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars")
 
 
 async def launch(given: Namespace, options: Options, setups: Sequence[Setup] = ()) -> int:
@@ -50,7 +54,8 @@ async def _full_screen(given: Namespace, options: Options, setups: Sequence[Setu
 
         if attach_in_place_of_continuing(given, options):
             return 0
-    from iosm.cli.full_screen import full_screen
+    with deferred(*SELDOM_USED):
+        from iosm.cli.full_screen import full_screen
 
     return await full_screen(given, options, setups)
 

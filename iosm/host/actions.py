@@ -14,7 +14,6 @@ from iosm.agent.packages.layout import Kind
 from iosm.agent.run.model_choice import refresh_models
 from iosm.agent.session.tree import Session
 from iosm.api.client import Question
-from iosm.host.inventory import inventory, switch
 from iosm.host.live import LiveSession
 
 CREDENTIALS = "credentials belong to the user"
@@ -103,6 +102,8 @@ async def _get_consent_to_end_work(live: LiveSession, title: str, refusal: str) 
 @action()
 def get_resources(live: LiveSession) -> Result:
     """Every extension, skill, prompt and theme, and whether it is on."""
+    from iosm.host.inventory import inventory
+
     return {"resources": inventory(live.project.places, live.project.settings)}
 
 
@@ -115,6 +116,8 @@ def get_resources(live: LiveSession) -> Result:
 )
 async def switch_resources(live: LiveSession, changes: str, kind: Kind = "extensions") -> Result:
     """Turn extensions, skills, prompts and themes on and off."""
+    from iosm.host.inventory import switch
+
     switch(live.project.places, live.project.settings, changes.split(), kind)
     result: Result = await reload.function(live)
     return result

@@ -15,7 +15,7 @@ from iosm.agent.base.places import Places
 from iosm.agent.base.settings import Settings
 from iosm.agent.options import Options
 from iosm.agent.packages.discovery import discover
-from iosm.agent.packages.layout import children, resource_name, resources_at, resources_in
+from iosm.agent.packages.layout import children, resource_name, resources_at
 from iosm.agent.packages.sources import absolute
 from iosm.agent.packages.switches import is_enabled
 from iosm.agent.project import Project
@@ -53,8 +53,9 @@ def extension_name(path: Path) -> str:
 def bundled() -> dict[str, Path]:
     """The extensions that come with iosm, by name: the features, and then the catalog."""
     folders = [FEATURES, *children(BUNDLED / "catalog")]
-    paths = [path for folder in folders for path in resources_in(folder, "extensions")]
-    return {extension_name(path): path for path in paths}
+    # Every module and package there is one, so no start needs to look inside them.
+    paths = [path for folder in folders for path in children(folder) if path.suffix in ("", ".py")]
+    return {path.stem.replace("_", "-"): path for path in paths if not path.name.startswith("_")}
 
 
 @cache

@@ -12,7 +12,6 @@ from types import CodeType, ModuleType
 
 from iosm.agent.base.errors import UserError
 from iosm.agent.base.places import shorten
-from iosm.agent.packages import dependencies
 from iosm.api.extension import ExtensionAPI
 from iosm.host.discovery import BUNDLED, Extension
 from iosm.host.siblings import builtins_with_siblings, private_modules
@@ -72,6 +71,8 @@ async def load_setup(extension: Extension, name: str, agent_dir: Path, *, offlin
     """Import an extension. The dependencies that it declares are installed once one is missed."""
     if extension.origin == "bundled":
         return _setup_of(import_module(name), extension.path)
+    from iosm.agent.packages import dependencies
+
     has_dependencies = bool(dependencies.declared(extension.path))
     if has_dependencies:
         folder = dependencies.installed_path(extension.path, agent_dir)

@@ -10,7 +10,6 @@ import msgspec
 
 from iosm.agent.base.errors import UserError
 from iosm.agent.events import ExtensionError
-from iosm.agent.packages import dependencies
 from iosm.api.extension import ExtensionAPI
 from iosm.api.scope import Failed, Scope, Standing
 from iosm.api.services import Services
@@ -58,7 +57,11 @@ async def stage_file(services: Services, extension: Extension, traits: Traits) -
 
 def _clashes_of(extension: Extension, agent_dir: Path) -> list[str]:
     """The requirements that iosm's own libraries break. A package's were named as it was installed."""
-    if extension.origin in ("bundled", "package") or not dependencies.declared(extension.path):
+    if extension.origin in ("bundled", "package"):
+        return []
+    from iosm.agent.packages.dependencies import declared
+
+    if not declared(extension.path):
         return []
     from iosm.agent.packages.clashes import clashes
 

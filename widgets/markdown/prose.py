@@ -1,6 +1,6 @@
 """Paragraphs, headings, lists, quotes and rules."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from iosm.engine.style import Style
@@ -27,10 +27,16 @@ class Node(NamedTuple):
 
 def prose_rows(text: str, width: int, theme: Theme, style: Style, links: Links) -> list[Row]:
     """Lay out one segment of prose. `links` are the reference-style links that it uses."""
-    from iosm.widgets.markdown.parser import parse
-
+    parse = markdown_parser()
     nodes = _tree(iter(parse(clean(text), links)))
     return _stacked(nodes, width, theme, style)
+
+
+def markdown_parser() -> "Callable[[str, Links], list[Token]]":
+    """Load the parser."""
+    from iosm.widgets.markdown.parser import parse
+
+    return parse
 
 
 def _tree(tokens: "Iterator[Token]") -> list[Node]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -114,6 +114,7 @@ class Layout:
         self.width = width
         self.frame = Frame()  # the latest, which guards the measuring of widgets
         self.opened: Block | None = None  # shown in full whatever the options, for a search
+        self.before_layout: Callable[[Piece], None] | None = None  # it may raise, to put the layout off
         self._cut: OrderedDict[Block, CutBlock] = OrderedDict()
         self._used: set[Block] = set()  # of those, the ones asked for since the last frame
         self._laid_out: OrderedDict[Piece, PieceRows] = OrderedDict()
@@ -180,6 +181,8 @@ class Layout:
         if laid_out:
             self._laid_out.move_to_end(piece)
             return laid_out
+        if self.before_layout:
+            self.before_layout(piece)
         while self._rows_kept > MAX_ROWS:
             _, oldest = self._laid_out.popitem(last=False)
             self._rows_kept -= len(oldest.rows) + 1

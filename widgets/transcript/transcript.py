@@ -13,12 +13,13 @@ from iosm.widgets.markdown.segments import segments
 from iosm.widgets.theme import Theme
 from iosm.widgets.transcript.blocks import Prompt, Prose
 from iosm.widgets.transcript.layout import Excerpt, Layout, Place
+from iosm.widgets.transcript.libraries import JustLoaded, Libraries
 from iosm.widgets.transcript.pieces import Block, DisplayOptions
 from iosm.widgets.transcript.scrollbar import drag_scrollbar, paint_scrollbar
 from iosm.widgets.transcript.search import SearchBar
 from iosm.widgets.transcript.selection import Selection
 from iosm.widgets.transcript.tool_block import ToolBlock
-from iosm.widgets.transcript.viewport import Viewport, rows_scrolled
+from iosm.widgets.transcript.viewport import Viewport, Visible, last_rows, rows_scrolled
 
 FOLDS = {"expanded", "show_thinking"}
 SETTINGS = FOLDS | {"scrollbar", "show_images", "image_width"}
@@ -35,6 +36,7 @@ class Transcript(Widget):
     scrollbar: Literal["auto", "always", "hidden"] = "auto"  # "auto" shows it away from the end
     show_images = True
     image_width = 60
+    may_lag = False  # by a frame for each slow library that new text needs, so that no key waits for them all
 
     def __init__(self, theme: Theme, keymap: Keymap, copy: Callable[[str], None]) -> None:
         self._theme = theme
@@ -45,6 +47,7 @@ class Transcript(Widget):
         self.timed: dict[ToolBlock, float | None] = {}
         self.layout = Layout(self.blocks, self.options(), 80)
         self._viewport = Viewport(self.layout)
+        self._libraries = Libraries()
         self._area = Surface(0, 0).rect
         self._shown: list[Excerpt] = []  # in the last painting
         self._search: SearchBar | None = None
@@ -84,6 +87,7 @@ class Transcript(Widget):
         self.timed.clear()
         self.layout.forget()
         self._search = self._selection = self._grip = None
+        self._shown = []
         self.follow()
 
     def blank_copy(self) -> "Transcript":
@@ -142,7 +146,7 @@ class Transcript(Widget):
         self.layout.frame = frame
         self.layout.use(self.options(), max(1, surface.width - 1))
         self._count_seconds(frame)
-        shown, below = self._viewport.visible()
+        shown, below = self._visible(surface, frame)
         if surface.rect == self._area:
             frame.scrolled(surface, rows_scrolled(self._shown, shown))
         self._area, self._shown = surface.rect, shown
@@ -170,6 +174,20 @@ class Transcript(Widget):
             self._search = SearchBar(self._theme, self._keymap, self._viewport)
             return True
         return self._move(action)
+
+    def _visible(self, surface: Surface, frame: Frame) -> Visible:
+        """What is in view. While a library loads, that is what was in view before."""
+        # A scrollbar could not be drawn for blocks that have since gone.
+        has_no_bar = self._viewport.anchor is None and self.scrollbar != "always"
+        if self.may_lag and has_no_bar and surface.width == self._area.width:
+            self.layout.before_layout = self._libraries.load_for
+        try:
+            return self._viewport.visible()
+        except JustLoaded:
+            frame.again()
+            return Visible(last_rows(self._shown, surface.height), more_below=False)
+        finally:
+            self.layout.before_layout = None
 
     def _count_seconds(self, frame: Frame) -> None:
         """Update the time beside each running command, and ask for the frame of its next second."""

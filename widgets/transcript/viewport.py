@@ -1,5 +1,6 @@
 """Which rows show: the last ones, or those from a place that the reader chose."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from iosm.widgets.transcript.layout import Excerpt, Layout, Place
@@ -77,15 +78,24 @@ class Viewport:
 
     def _above(self, end: Place, room: int) -> list[Excerpt]:
         """Up to `room` rows that end just above a place."""
-        shown = []
-        for excerpt in self.layout.backward(end):
-            if len(excerpt.rows) > room:
-                excerpt = excerpt._replace(rows=excerpt.rows[-room:])
-            shown.append(excerpt)
-            room -= len(excerpt.rows)
-            if room <= 0:
-                break
-        return shown[::-1]
+        return _fill_upwards(self.layout.backward(end), room)
+
+
+def last_rows(shown: list[Excerpt], room: int) -> list[Excerpt]:
+    """As much of the end of a view as fits."""
+    return _fill_upwards(reversed(shown), room)
+
+
+def _fill_upwards(last_first: Iterable[Excerpt], room: int) -> list[Excerpt]:
+    shown = []
+    for excerpt in last_first:
+        if len(excerpt.rows) > room:
+            excerpt = excerpt._replace(rows=excerpt.rows[-room:])
+        shown.append(excerpt)
+        room -= len(excerpt.rows)
+        if room <= 0:
+            break
+    return shown[::-1]
 
 
 def rows_scrolled(before: list[Excerpt], after: list[Excerpt]) -> int:

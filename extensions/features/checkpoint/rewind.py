@@ -30,8 +30,6 @@ from .marks import (
     marks_in,
     user_message,
 )
-from .preview import is_others, note_for_model, report, warning_for
-from .question import ask_with_preview
 from .recorder import Recorder
 from .wording import some
 
@@ -165,6 +163,9 @@ class Rewinder:
 
         `moving` says that the conversation can go too, and `asked` that this is /rewind.
         """
+        from .preview import is_others, warning_for
+        from .question import ask_with_preview
+
         try:
             plan = await self._plan(ctx, mark)
         except (UserError, OSError) as error:
@@ -194,6 +195,8 @@ class Rewinder:
 
         `leaf` is where the conversation was, if it has moved.
         """
+        from .preview import note_for_model, report
+
         plan = decision.plan
         if plan is None:
             return
@@ -234,6 +237,8 @@ def _require_idle(ctx: Context) -> None:
 
 
 def _choices(plan: "Plan", *, moving: bool) -> dict[str, Decision]:
+    from .preview import is_others
+
     choices = {}
     if moving:
         choices[BOTH] = Decision(move=True, plan=plan)

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, cast
 from iosm.api import Block, ConfigError, Context, ExtensionAPI, Level, ToolCall
 
 from .levels import LEVEL, MODE, VARIABLE
-from .needs import need_of
 
 if TYPE_CHECKING:  # these load with the first call that needs them
     from iosm.api import Kind, Verdict
@@ -43,6 +42,8 @@ class Gate:
         return await self._asker.ask(call, need)
 
     async def need_of(self, call: ToolCall) -> "Verdict":
+        from .needs import need_of
+
         need = await need_of(call.tool_name, call.input, call.level, self._api.ctx)
         tool = self._api.get_tool(call.tool_name)
         if tool and tool.confined:

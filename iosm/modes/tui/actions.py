@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -77,6 +76,8 @@ async def suspend(pane: Pane) -> None:
 @action(key="app.editor.external", user_only=KEYBOARD)
 async def edit_draft(pane: Pane) -> None:
     """Edit the draft in $EDITOR."""
+    import tempfile
+
     before = pane.chat.editor.text
     draft = Path(tempfile.mkdtemp(prefix="iosm-"), "prompt.md")
 
@@ -101,6 +102,8 @@ async def edit_draft(pane: Pane) -> None:
 @action(key="app.clipboard.pasteImage", user_only=KEYBOARD)
 async def paste_image(pane: Pane) -> None:
     """Attach the image on the clipboard."""
+    import tempfile
+
     descriptor, path = tempfile.mkstemp(".png", "iosm-clipboard-")
     with open(descriptor, "wb") as file:
         found = await pasted_image(file)

@@ -28,6 +28,8 @@ def is_over_ssh() -> bool:
 class Console:
     """The terminal that this process was started on. With a front process, see `LinkedConsole`."""
 
+    draws_by_itself = True  # frames follow one another with no call from a test
+
     def __init__(self) -> None:
         self.signal = 0  # the one that ended the run, if any
         self.mouse = True

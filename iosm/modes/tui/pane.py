@@ -85,6 +85,7 @@ class Pane(Client):
         self._directory = live.project.cwd
 
         self.chat = Chat(self.theme, self.keymap, self.copy)
+        self.chat.transcript.may_lag = display.console.draws_by_itself
         self.errands = Errands(self.agent)
         self.themes = Themes(self.agent, display)
         self.feed = Feed(live.extensions, self.chat.transcript, self.theme)

@@ -99,3 +99,22 @@ def test_the_transcript_tells_the_engine_how_far_it_scrolled(chat, monkeypatch):
     terminal.reply("One more")
     assert b"\x1b[1;12r\x1b[12H\n\n\x1b[r" in terminal.output
     assert terminal.lines == terminal.screen.surface.lines()
+
+
+def test_new_text_waits_a_frame_for_each_library_and_the_old_stays_in_view(chat):
+    terminal = chat().set(may_lag=True).ask("hi")
+    before = terminal.shown
+    terminal.reply("**日本**\n\n```python\nx = 1\n```")
+    frames = [terminal.shown]
+    while terminal.screen.due() < float("inf"):
+        terminal.draw()
+        frames.append(terminal.shown)
+    whole = chat().ask("hi").reply("**日本**\n\n```python\nx = 1\n```").shown
+    assert frames == [before, before, before, whole]
+    assert terminal.reply("**本**\n\n```python\ny\n```").shown != whole
+
+
+def test_a_view_that_waits_shows_nothing_of_a_conversation_that_has_gone(chat):
+    terminal = chat().set(may_lag=True).ask("old")
+    terminal.transcript.clear()
+    assert terminal.reply("new").shown == [""]
