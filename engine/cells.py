@@ -84,6 +84,12 @@ def glyph_text(glyph: int) -> str:
     return chr(code or SPACE)
 
 
+def largest(numbers: Cells) -> int:
+    """Return the largest, in less than half the time of `max`, whose set-up is slow."""
+    found: int = numbers.item(numbers.argmax())
+    return found
+
+
 def picture_cells(cells: Cells) -> Mask:
     """Find the half blocks whose two colours are both RGB."""
     found: Mask = (cells[GLYPH] == UPPER_HALF) & (cells[FG] < DEFAULT) & (cells[BG] < DEFAULT)
@@ -108,9 +114,11 @@ def _cluster_glyphs(cluster: str) -> bytes:
 
 
 def _glyphs(text: str) -> bytes:
-    if is_simple(text):
-        return utf_32_le_encode(text)[0]  # `str.encode` would look the codec up each time
-    return b"".join(map(_cluster_glyphs, clusters(text)))
+    if not (text.isascii() and text.isprintable()):
+        text = one_line(text)
+        if not is_simple(text):
+            return b"".join(map(_cluster_glyphs, clusters(text)))
+    return utf_32_le_encode(text)[0]  # `str.encode` would look the codec up each time
 
 
 def _checked_colour(colour: int | None, unset: int) -> int:
@@ -131,12 +139,29 @@ def packed(style: Style) -> tuple[int, int, int]:
     return _checked_colour(style.fg, DEFAULT), attrs, _checked_colour(style.bg, KEEP)
 
 
+@lru_cache(maxsize=4096)
+def _style_bytes(style: Style) -> tuple[bytes, bytes, bytes]:
+    """Return the bytes of one cell in each of the FG, ATTRS and BG planes."""
+    fg, attrs, bg = (array("I", [number]).tobytes() for number in packed(style))
+    return fg, attrs, bg
+
+
 @lru_cache(maxsize=512)
 def rasterise(spans: tuple[Span, ...]) -> tuple[Cells, bool]:
-    """Return a line as `uint32[4, cells]`, and whether any of it sets a background."""
-    glyph_runs = [_glyphs(one_line(span.text)) for span in spans]
-    widths = [len(run) // BYTES_A_GLYPH for run in glyph_runs]
-    styles = np.array([(0, *packed(span.style)) for span in spans], np.uint32).reshape(-1, 4)
-    cells = styles.T.repeat(widths, axis=1)
-    cells[GLYPH] = np.frombuffer(b"".join(glyph_runs), "<u4")
-    return cells, any(span.style.bg is not None for span in spans)
+    """Return a line as a read-only `uint32[4, cells]`, and whether any of it sets a background.
+
+    It is built as bytes, which for one line is quicker than any use of arrays.
+    """
+    glyphs, fgs, attributes, bgs = bytearray(), bytearray(), bytearray(), bytearray()
+    sets_background = False
+    for text, style in spans:
+        run = _glyphs(text)
+        width = len(run) // BYTES_A_GLYPH
+        fg, attrs, bg = _style_bytes(style)
+        glyphs += run
+        fgs += fg * width
+        attributes += attrs * width
+        bgs += bg * width
+        sets_background |= style.bg is not None
+    shape = 4, len(glyphs) // BYTES_A_GLYPH
+    return np.ndarray(shape, np.uint32, b"".join((glyphs, fgs, attributes, bgs))), sets_background

@@ -127,7 +127,7 @@ class Surface:
     def mend(self) -> None:
         """Turn each half of a wide glyph that has lost the other into a space."""
         glyphs = self.cells[GLYPH]
-        if not glyphs.size or glyphs.max() < WIDE:
+        if not glyphs.size or planes.largest(glyphs) < WIDE:
             return
         # Finding the halves by flat position is several times faster than in two dimensions.
         rows, columns = np.divmod(np.flatnonzero(glyphs >= WIDE), self.width)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from iosm.engine.cells import ATTRS, BG, BLANK, FG, GLYPH, UPPER_HALF, Cells, Indices, Mask
+from iosm.engine.cells import ATTRS, BG, BLANK, FG, GLYPH, UPPER_HALF, Cells, Indices, Mask, largest
 from iosm.engine.encoder.half_blocks import encode_half_blocks
 from iosm.engine.encoder.palette import Depth, reduce_colours
 from iosm.engine.encoder.scroll import Scroll, find_scroll
@@ -64,17 +64,18 @@ class Encoder:
             parts.append(self._clear(cells.shape))
         elif known_scroll and may_scroll:
             parts.append(self._scroll(known_scroll))
-        dirty, has_new_glyphs = self._changed(cells)
+        differs = cells != self._shown
+        dirty = _positions(differs)
         is_large = len(dirty) > FEW_CELLS
-        if is_large and may_scroll and has_new_glyphs and not parts:
+        if is_large and may_scroll and not parts and np.count_nonzero(differs[GLYPH]):
             scroll = find_scroll(self._shown, cells)
             if scroll:
                 parts.append(self._scroll(scroll))
-                dirty, _ = self._changed(cells)
+                dirty = _positions(cells != self._shown)
         if len(dirty):
             width = cells.shape[2]
             parts += self._paint(cells.reshape(4, -1), dirty, width)
-            dirty_rows = slice(dirty[0] // width, dirty[-1] // width + 1)
+            dirty_rows = slice(dirty.item(0) // width, dirty.item(-1) // width + 1)
             self._shown[:, dirty_rows] = cells[:, dirty_rows]
         if graphics:
             parts.append(graphics)
@@ -91,19 +92,14 @@ class Encoder:
         scroll_cells(self._shown[:, scroll.top : scroll.bottom], scroll.rows)
         return scroll.encode()
 
-    def _changed(self, cells: Cells) -> tuple[Indices, bool]:
-        """Return the flat positions of the cells that differ, and whether any glyph does."""
-        differs = (cells != self._shown).reshape(4, -1)
-        changed: Mask = np.logical_or.reduce(differs)
-        return changed.nonzero()[0], bool(np.count_nonzero(differs[GLYPH]))
-
     def _paint(self, cells: Cells, dirty: Indices, width: int) -> list[Part]:
         """Give pictures and text each to their own encoder. `cells` is `uint32[4, all]`."""
-        if dirty[-1] - dirty[0] == len(dirty) - 1:  # there is no gap
-            cells = cells[:, dirty[0] : dirty[-1] + 1]
+        first, last = dirty.item(0), dirty.item(-1)
+        if last - first < len(dirty):  # there is no gap
+            cells = cells[:, first : last + 1]
         else:
             cells = cells.take(dirty, axis=1)
-        if len(dirty) <= FEW_CELLS:
+        if len(dirty) <= FEW_CELLS or largest(cells[GLYPH]) < UPPER_HALF:
             return [encode_text(cells, dirty, width)]
         is_block = self._plain_blocks(cells)
         blocks = np.count_nonzero(is_block)
@@ -121,8 +117,6 @@ class Encoder:
     def _plain_blocks(self, cells: Cells) -> Mask:
         """Mark the half blocks that have no attribute, and only colours of the terminal's depth."""
         is_block: Mask = cells[GLYPH] == UPPER_HALF
-        if not np.count_nonzero(is_block):
-            return is_block
         other_colours = DEFAULT
         if self.depth == "truecolor":
             other_colours |= INDEXED
@@ -144,3 +138,9 @@ class Encoder:
                 after += SHOW_CURSOR
         self._cursor = cursor
         return b"".join([before, *parts, after, END_FRAME])
+
+
+def _positions(differs: Mask) -> Indices:
+    """Return the flat positions of the cells that differ in any plane."""
+    positions: Indices = np.logical_or.reduce(differs.reshape(4, -1)).nonzero()[0]
+    return positions

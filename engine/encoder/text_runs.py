@@ -20,6 +20,7 @@ from iosm.engine.cells import (
     Indices,
     Mask,
     glyph_text,
+    largest,
 )
 from iosm.engine.style import DEFAULT, INDEXED
 
@@ -73,41 +74,54 @@ def _single_cells(cells: Cells, dirty: Indices) -> Iterable[Run]:
 
 def _runs(cells: Cells, dirty: Indices, width: int) -> Iterable[Run]:
     """Group the cells into runs of one style. A cluster is a run of its own."""
-    glyphs = cells[GLYPH]
-    if glyphs.max() < CLUSTER:  # each glyph is one narrow character
-        ends = dirty + 1
-        edges = _run_edges(cells, dirty, ends, width)
-    else:
-        heads = glyphs != TAIL
-        cells, dirty = cells[:, heads], dirty[heads]
-        ends = dirty + 1 + (cells[GLYPH] >= WIDE)
-        edges = _run_edges(cells, dirty, ends, width)
-        codes = cells[GLYPH] % WIDE
-        is_cluster = codes >= CLUSTER
-        edges[:-1] |= is_cluster
-        edges[1:] |= is_cluster
-        glyphs = np.where(is_cluster, SPACE, codes)
+    if largest(cells[GLYPH]) >= CLUSTER:
+        return _runs_with_clusters(cells, dirty, width)
+    first, last = dirty.item(0), dirty.item(-1)
+    edges = _style_edges(cells)
+    if last - first >= len(dirty) or first // width != last // width:  # they are not one stretch of one row
+        _add_breaks(edges, dirty, dirty + 1, width)
+    firsts = edges.nonzero()[0]
+    text = _text_of(cells[GLYPH])
+    bounds = pairwise([*firsts.tolist(), len(text)])
+    found = zip(dirty.take(firsts).tolist(), bounds, cells.take(firsts, axis=1).T.tolist(), strict=True)
+    return [(start, start + end - begin, text[begin:end], cell) for start, (begin, end), cell in found]
 
-    opaque = np.maximum(glyphs, SPACE)  # a transparent cell is blank
-    text = utf_32_le_decode(opaque.astype("<u4", copy=False).data)[0]
 
-    bounds = edges.nonzero()[0]
-    firsts, lasts = bounds[:-1], bounds[1:] - 1
-    texts = [text[start:end] for start, end in pairwise(bounds.tolist())]
+def _runs_with_clusters(cells: Cells, dirty: Indices, width: int) -> Iterable[Run]:
+    """The same where a glyph may be wide, or more than one character."""
+    heads = cells[GLYPH] != TAIL
+    cells, dirty = cells[:, heads], dirty[heads]
+    ends = dirty + 1 + (cells[GLYPH] >= WIDE)
+    codes = cells[GLYPH] % WIDE
+    is_cluster = codes >= CLUSTER
+    edges = _style_edges(cells) | is_cluster
+    edges[1:] |= is_cluster[:-1]
+    _add_breaks(edges, dirty, ends, width)
+
+    firsts = edges.nonzero()[0]
+    text = _text_of(np.where(is_cluster, SPACE, codes))
+    texts = [text[begin:end] for begin, end in pairwise([*firsts.tolist(), len(text)])]
+    lasts = np.append(firsts[1:], len(text)) - 1
     first_cells = cells.take(firsts, axis=1).T.tolist()
     return zip(dirty[firsts].tolist(), ends[lasts].tolist(), texts, first_cells, strict=True)
 
 
-def _run_edges(cells: Cells, starts: Indices, ends: Indices, width: int) -> Mask:
-    """Mark each cell that begins a run, and the place after the last cell."""
-    follows_gap = starts[1:] != ends[:-1]
-    changes_style = np.logical_or.reduce(cells[FG:, 1:] != cells[FG:, :-1])
-    first_in_each_row = starts.searchsorted(np.arange(0, starts[-1] + 1, width))
-    edges = np.empty(len(starts) + 1, bool)
-    edges[0] = edges[-1] = True
-    np.logical_or(follows_gap, changes_style, out=edges[1:-1])
-    edges[first_in_each_row] = True
+def _text_of(codes: Cells) -> str:
+    return utf_32_le_decode(codes.tobytes())[0].replace("\0", " ")  # a transparent cell is blank
+
+
+def _style_edges(cells: Cells) -> Mask:
+    """Mark the first cell, and each whose style differs from the one before."""
+    edges = np.empty(cells.shape[1], bool)
+    edges[0] = True
+    np.logical_or.reduce(cells[FG:, 1:] != cells[FG:, :-1], out=edges[1:])
     return edges
+
+
+def _add_breaks(edges: Mask, starts: Indices, ends: Indices, width: int) -> None:
+    """Mark too each cell that follows a gap, or is the first in its row."""
+    edges[1:] |= starts[1:] != ends[:-1]
+    edges[starts.searchsorted(np.arange(0, starts[-1] + 1, width))] = True
 
 
 def _move(cursor: int, target: int, width: int) -> str:
