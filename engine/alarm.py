@@ -36,8 +36,9 @@ class Alarm:
             if self._timer.when() <= when:
                 return
             self._timer.cancel()
-        self._timer = loop.call_at(when, self._ring)
+        self._timer = loop.call_at(when, self.ring)
 
-    def _ring(self) -> None:
+    def ring(self) -> None:
+        """End the present sleep now, which takes a turn of the loop less than a timer does."""
         if self._rung and not self._rung.done():
             self._rung.set_result(None)

@@ -1,5 +1,7 @@
 """Runs a screen on the real terminal, with one frame in flight."""
 
+import asyncio
+import math
 import signal
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -45,7 +47,7 @@ class Driver:
         self._ownership = anyio.Lock()  # held while the screen, or a borrower, has the terminal
         self._lent = False
         self.typed_early: list[bytes] = []  # input from before the start, as it was read
-        screen.on_wake = lambda: self._alarm.ring_within(screen.due() - screen.now())
+        screen.on_wake = self._wake_when_due
 
     async def run(self) -> None:
         """Run until cancelled. The terminal is restored however this ends."""
@@ -103,6 +105,13 @@ class Driver:
             self._terminal.leave()
             self._screen.graphics.close()
 
+    def _wake_when_due(self) -> None:
+        seconds = self._screen.due() - self._screen.now()
+        if seconds == -math.inf:  # it is hurried, as for a key
+            self._alarm.ring()
+        else:
+            self._alarm.ring_within(seconds)
+
     def _measure_cell(self) -> None:
         """Take the system's word for a cell's size, until the terminal gives its own."""
         abilities = self._screen.graphics.abilities
@@ -121,6 +130,7 @@ class Driver:
                 self._screen.expire_input()
             elif data:
                 self._screen.feed(data)
+                await asyncio.sleep(0)  # the echo is drawn before the next wait is set up
             else:
                 self._on_hangup(signal.SIGHUP)
                 return

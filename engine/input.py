@@ -1,6 +1,7 @@
 """The events that a terminal sends."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from iosm.engine.geometry import Rect
@@ -100,6 +101,7 @@ class Report:
 Event = Key | Paste | Mouse | Focus
 
 
+@lru_cache(maxsize=256)
 def key_id(written: str) -> str:
     """Return the id for a key as a person writes it: `Shift+Ctrl+P` gives `ctrl+shift+p`."""
     written = written.strip().lower()

@@ -119,7 +119,7 @@ class Surface:
         cells = source.view(max(0, -x), max(0, -y), target.width, target.height).cells
         if not cells.size:
             return
-        if cells[GLYPH].min() == TRANSPARENT:
+        if np.count_nonzero(cells[GLYPH]) < cells[GLYPH].size:  # `TRANSPARENT` is zero
             np.copyto(target.cells, cells, where=cells[GLYPH] != TRANSPARENT)
         else:
             target.cells[:] = cells
@@ -129,23 +129,31 @@ class Surface:
         glyphs = self.cells[GLYPH]
         if not glyphs.size or planes.largest(glyphs) < WIDE:
             return
-        # Finding the halves by flat position is several times faster than in two dimensions.
-        rows, columns = np.divmod(np.flatnonzero(glyphs >= WIDE), self.width)
-        halves = glyphs[rows, columns]
-        touches_next = (rows[1:] == rows[:-1]) & (columns[1:] == columns[:-1] + 1)
-        whole_heads = np.flatnonzero(touches_next & (halves[:-1] != TAIL) & (halves[1:] == TAIL))
-
-        broken = np.ones(len(halves), bool)
-        broken[whole_heads] = broken[whole_heads + 1] = False
-        glyphs[rows[broken], columns[broken]] = SPACE
-
-        # A terminal draws both cells in the first one's style.
-        y, x = rows[whole_heads], columns[whole_heads]
-        self.cells[FG:, y, x + 1] = self.cells[FG:, y, x]
+        # Flat positions are several times faster than rows and columns. A view has to be copied for them.
+        whole = np.ascontiguousarray(self.cells)
+        _mend(whole.reshape(4, -1), self.width)
+        if whole is not self.cells:
+            self.cells[:] = whole
 
     def lines(self) -> list[str]:
         """Return the text of each row, without trailing spaces."""
         return ["".join(map(planes.glyph_text, row)).rstrip() for row in self.cells[GLYPH].tolist()]
+
+
+def _mend(cells: Cells, width: int) -> None:
+    """Mend `uint32[4, all]` cells in place."""
+    glyphs = cells[GLYPH]
+    halves = (glyphs >= WIDE).nonzero()[0]
+    is_tail = glyphs.take(halves) == TAIL
+    touches_next = (halves[1:] == halves[:-1] + 1) & (halves[1:] % width != 0)
+    heads = halves[:-1].compress(touches_next & is_tail[1:] & ~is_tail[:-1])
+    whole = cells.take(heads, axis=1)
+    if 2 * len(heads) < len(halves):
+        glyphs[halves] = SPACE
+        glyphs[heads] = whole[GLYPH]
+    # A terminal draws both cells in the first one's style.
+    whole[GLYPH] = TAIL
+    cells[:, heads + 1] = whole
 
 
 def scroll_cells(cells: Cells, rows: int) -> None:

@@ -1,6 +1,7 @@
 """Which keys run which action: the defaults, and keybindings.json over them."""
 
 from collections.abc import Mapping
+from itertools import chain
 
 from iosm.engine.input import Event, Key, key_id
 
@@ -206,8 +207,14 @@ class Keymap:
             return False
         return event.id in self.bindings.get(action, ())
 
+    def binds(self, event: Event) -> bool:
+        """Whether the event is a key that any action has. Typing is not, and is spared every search."""
+        return isinstance(event, Key) and event.id in chain.from_iterable(self.bindings.values())
+
     def action(self, event: Event, group: str) -> str | None:
         """The name, within a group such as `tui.select`, of the action that the key runs."""
+        if not self.binds(event):
+            return None
         for name in GROUPS[group]:
             if self.matches(event, f"{group}.{name}"):
                 return name

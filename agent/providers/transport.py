@@ -1,5 +1,6 @@
 """Posts a request and feeds the events of its answer to a decoder."""
 
+import asyncio
 import json
 import os
 import ssl
@@ -213,10 +214,11 @@ async def _read_events(
         error = http_failure(response.status_code, response.headers, text, _secrets(endpoint))
         raise ProviderError(f"The server did not answer with an event stream. Check baseUrl. {error}", error.kind)
 
+    now = asyncio.get_running_loop().time  # anyio's `current_time` looks for the loop each time
     last_event = 0.0
     async with aclosing(EventSource(response).aiter_sse()) as events:
         async for event in events:
-            trickling = READY_SECONDS < anyio.current_time() - last_event < BEAT_SECONDS / 2
+            trickling = READY_SECONDS < now() - last_event < BEAT_SECONDS / 2
             if event.data == "[DONE]":
                 await decoder.end()
                 deadline.linger()
@@ -224,8 +226,8 @@ async def _read_events(
             if event.data and event.event != "ping":
                 await _feed(decoder, event.data, endpoint)
             if trickling and decoder.reply.stop_reason == "pending" and deadline.is_generous:
-                await anyio.sleep(until_beat(anyio.current_time() + READING_SECONDS))
-            last_event = anyio.current_time()
+                await anyio.sleep(until_beat(now() + READING_SECONDS))
+            last_event = now()
             deadline.note_event(last_event)
 
 

@@ -79,7 +79,7 @@ class Completer:
             return offers
         shell = document.text.startswith("!")
         start = _word_start(document)
-        typed = QUOTING.sub(r"\1", document.text[start : document.caret])
+        typed = QUOTING.sub(lambda found: found[1] or "", document.text[start : document.caret])
         if typed.startswith("@") and not shell:
             return self._file_offers(start, typed[1:])
         others = _narrowed(typed[1:], self._others(typed[:1], typed[1:]))
@@ -135,4 +135,6 @@ def _quoted(path: str) -> str:
 
 
 def _narrowed(typed: str, suggestions: list[Suggestion]) -> list[Suggestion]:
+    if not suggestions:
+        return []
     return [suggestions[index] for index in ranked(typed, [each.value for each in suggestions])]

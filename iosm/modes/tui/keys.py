@@ -55,8 +55,7 @@ class Keys:
 
     def is_bound(self, key: Key) -> bool:
         """Whether the user, iosm or an extension has given the key a meaning."""
-        in_keymap = any(key.id in keys for keys in self._keymap.bindings.values())
-        return in_keymap or self._shortcut_of(key) is not None
+        return self._keymap.binds(key) or self._shortcut_of(key) is not None
 
     def intercept(self, event: Event) -> Event | None:
         """Take the keys that work whatever has focus, and pass on all else."""
@@ -95,7 +94,7 @@ class Keys:
         return self._guard.handle(self._chat.editor, event)
 
     def _action_of(self, event: Event) -> Action | None:
-        if isinstance(event, Key):
+        if isinstance(event, Key) and self._keymap.binds(event):
             for action in self._actions.all():
                 if action.key and event.id in self._keymap.bindings.get(action.key, ()):
                     return action
