@@ -10,7 +10,7 @@ from iosm.agent.base.messages import AssistantMessage, ToolResultMessage, UserMe
 from iosm.agent.base.pacing import in_slices
 from iosm.agent.commands.actions import Result, action
 from iosm.agent.run.runtime import Agent
-from iosm.agent.run.window import context_parts, context_usage
+from iosm.agent.run.window import context_usage, weighing_parts
 from iosm.agent.session.context import context, context_messages
 from iosm.agent.session.entries import MessageEntry, whole
 
@@ -128,17 +128,18 @@ async def get_session_stats(agent: Agent) -> Result:
 
 
 @action("context", report=context_in_words)
-def get_context(agent: Agent) -> Result:
+async def get_context(agent: Agent) -> Result:
     """Show what fills the context window, what it costs, and where it came from."""
     from iosm.agent.actions.sources import find_sources
 
+    parts = await agent.chores.run("weighing the context", weighing_parts(agent))
     sources, unused = find_sources(agent)
     used = context_usage(agent)
     price = agent.require_model().cost
     return {
         "tokens": used.tokens,
         "contextWindow": used.window,
-        "parts": context_parts(agent),
+        "parts": parts,
         "priceKnown": agent.require_model().price_known,
         "requestCost": used.tokens * price.input / 1e6,
         "cachedRequestCost": used.tokens * price.cache_read / 1e6,

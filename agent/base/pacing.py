@@ -13,12 +13,14 @@ import anyio
 
 T = TypeVar("T")
 # Work that yields wherever it may be paused, each time with the share that is done, from 0 to 1.
+# If nothing shows that share, it is 0.
 Steps = Generator[float, None, T]
 
 SLICE_SECONDS = 0.008
 # A key takes several turns of the loop to become a frame, so a pause is more than one turn.
 PAUSE_SECONDS = 0.001
 FREED_AT_ONCE = 1000  # items
+MANY_OBJECTS = 10_000
 
 _may_freeze = False
 
@@ -84,6 +86,19 @@ def at_once(steps: Steps[T]) -> T:
             return result
 
 
+async def paced(steps: Steps[T]) -> T:
+    """Do all the steps in slices, and return their result. For work that is too short to show its progress."""
+    pacer = Pacer()
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+        if pacer.is_due():
+            await pause()
+
+
 def between(start: float, end: float, steps: Steps[T]) -> Steps[T]:
     """The steps, as the part of a larger work that goes from `start` to `end`."""
     while True:
@@ -113,3 +128,12 @@ def keep_for_good() -> None:
     if _may_freeze:
         gc.collect()
         gc.freeze()
+
+
+def keep_if_many() -> None:
+    """`keep_for_good`, once there is enough for a collection to cost much of a frame.
+
+    Call it when little is alive that will soon be dropped.
+    """
+    if _may_freeze and len(gc.get_objects()) > MANY_OBJECTS:
+        keep_for_good()

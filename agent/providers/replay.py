@@ -21,27 +21,25 @@ PORTABLE_ID = r"[A-Za-z0-9_-]{1,40}"
 IMAGE_NOTE = Text("(An image is left out here: this model reads only text.)")
 
 
-def fit_history(request: Request, valid_id: str = PORTABLE_ID) -> list[ModelMessage]:
+def fit_history(request: Request, valid_id: str = PORTABLE_ID) -> Iterator[ModelMessage]:
     """The request's messages as its model can read them.
 
     They hold no other model's signatures, no images that it cannot see and no blank blocks
     or turns, and their call ids are unique and match `valid_id`.
     """
     model, ids = request.model, _CallIds(valid_id)
-    fitted: list[ModelMessage] = []
     for message in request.messages:
         if isinstance(message, AssistantMessage):
             blocks = ids.rename_calls(_replayable(message, model))
             if any(map(_says_something, blocks)):
-                fitted.append(replace(message, content=blocks))
+                yield replace(message, content=blocks)
             continue
         content = _readable(message.content, model)
         if isinstance(message, ToolResultMessage):
             call_id = ids.for_result(message.tool_call_id)
-            fitted.append(replace(message, tool_call_id=call_id, content=content or [Text("(no output)")]))
+            yield replace(message, tool_call_id=call_id, content=content or [Text("(no output)")])
         elif content:
-            fitted.append(replace(message, content=content))
-    return fitted
+            yield replace(message, content=content)
 
 
 class _CallIds:

@@ -8,6 +8,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import anyio
@@ -43,7 +44,12 @@ class EventDecoder(ABC):
     def __init__(self, request: Request, reply: Reply) -> None:
         self.request = request
         self.reply = reply
-        self._ids = {call.id for turn in request.messages if isinstance(turn, AssistantMessage) for call in turn.calls}
+
+    @cached_property
+    def _ids(self) -> set[str]:
+        """Those of the calls so far."""
+        replies = [turn for turn in self.request.messages if type(turn) is AssistantMessage]
+        return {call.id for reply in replies for call in reply.calls}
 
     @abstractmethod
     async def feed(self, event: dict[str, Any]) -> None:

@@ -73,7 +73,7 @@ class Chores:
 
         `lasting` says that they make many objects that will stay, and that have no cycles.
         """
-        pacer = Pacer()
+        pacer, has_paused = Pacer(), False
         with self.doing(doing) as chore, closing(steps):
             while True:
                 try:
@@ -84,6 +84,9 @@ class Chores:
                 if pacer.is_due():
                     chore.report(share)
                     await pause()
+                    has_paused = True
                     if lasting:
                         keep_for_good()
+            if has_paused:  # whatever uses so large a result will want a whole slice
+                await pause()
         return result

@@ -16,12 +16,13 @@ from iosm.agent.base.messages import (
     UserMessage,
     text_of,
 )
+from iosm.agent.base.pacing import paced, pause
 from iosm.agent.base.tokens import estimate_tokens
 from iosm.agent.commands.runner import Aborted
 from iosm.agent.hooks import Cancel, SessionBeforeCompact, Summary
 from iosm.agent.run.runtime import Agent
 from iosm.agent.run.window import context_usage
-from iosm.agent.session.context import context, message_of, withdrawn_ids
+from iosm.agent.session.context import building_context, message_of, withdrawn_ids
 from iosm.agent.session.entries import BranchSummaryEntry, CompactionEntry, Entry
 
 REQUEST_HEADING = "\n\nThe request that you are working on, in the user's own words:\n"
@@ -41,9 +42,9 @@ class Plan(msgspec.Struct, frozen=True):
         return any(message not in self.request for message in self.older)
 
 
-def plan(agent: Agent) -> Plan:
+async def plan(agent: Agent) -> Plan:
     branch = agent.session.branch()
-    live = context(branch)
+    live = await paced(building_context(branch))
     earlier_summary = None
     if live and isinstance(live[0][1], CompactionSummaryMessage):
         earlier_summary = live[0][1].summary.partition(REQUEST_HEADING)[0]
@@ -84,10 +85,11 @@ async def compact(
 async def _compact(agent: Agent, reason: events.CompactionReason, instructions: str | None) -> events.CompactionResult:
     from iosm.agent.run.summaries import files_touched, summarise, with_file_lists
 
-    planned = plan(agent)
+    planned = await plan(agent)
     if not planned.older:
         raise UserError("There is nothing to compact yet.")
 
+    await pause()  # the plan for a long session has used up a slice
     tokens_before = context_usage(agent).tokens
     older, earlier_summary = planned.older, planned.earlier_summary
     question = SessionBeforeCompact(reason, older, earlier_summary, instructions, tokens_before)

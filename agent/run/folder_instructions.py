@@ -9,7 +9,7 @@ from iosm.agent.base.messages import Call, CustomMessage, ToolResultMessage
 from iosm.agent.resources.instructions import Instructions
 from iosm.agent.resources.sources import nearby
 from iosm.agent.run.runtime import Agent
-from iosm.agent.session.context import context_messages
+from iosm.agent.session.context import custom_messages
 
 MESSAGE_TYPE = "folder-instructions"
 INTRODUCTION = "These instructions hold for the folders that they are in, where you have just worked."
@@ -47,7 +47,7 @@ def instructions_for(agent: Agent, calls: Sequence[Call], results: Sequence[Tool
 def sent_paths(agent: Agent) -> list[Path]:
     """The files that are in the model's context. A compaction, or a move in the tree, can take one out."""
     paths: list[Path] = []
-    for message in context_messages(agent.session.branch()):
+    for message in custom_messages(agent.session.branch()):
         match message:
             case CustomMessage(details={"paths": list(sent)}) if message.custom_type == MESSAGE_TYPE:
                 paths += [Path(str(path)) for path in sent]

@@ -10,6 +10,7 @@ from iosm.agent.base.messages import (
     ToolResultMessage,
     text_of,
 )
+from iosm.agent.base.pacing import Steps, at_once
 from iosm.agent.base.user_voice import as_user_message
 from iosm.agent.session.context import without_thinking
 
@@ -21,9 +22,15 @@ def for_model(messages: Iterable[Message]) -> list[ModelMessage]:
 
     Results with no call are left out, and so are replies that failed or say nothing.
     """
+    return at_once(repairing(messages))
+
+
+def repairing(messages: Iterable[Message]) -> Steps[list[ModelMessage]]:
+    """`for_model`, in steps."""
     history: list[ModelMessage] = []
     result_slots: dict[str, int] = {}  # for the calls of the latest reply, by id
     for message in messages:
+        yield 0
         if isinstance(message, ToolResultMessage):
             if message.tool_call_id in result_slots:
                 history[result_slots.pop(message.tool_call_id)] = message

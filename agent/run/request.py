@@ -10,7 +10,7 @@ from iosm.agent import events
 from iosm.agent.base import known_settings
 from iosm.agent.base.errors import UserError, describe
 from iosm.agent.base.messages import AssistantMessage, Message, Text
-from iosm.agent.base.pacing import Pacer
+from iosm.agent.base.pacing import Pacer, paced
 from iosm.agent.hooks import ContextBuild
 from iosm.agent.providers.model import Request
 from iosm.agent.providers.reply import Delta, ProviderError, Reply
@@ -20,10 +20,10 @@ from iosm.agent.run.calls import SHUTDOWN_SECONDS, Batch
 from iosm.agent.run.completion import stream
 from iosm.agent.run.context_edits import change_every_message, leave_out, without_images
 from iosm.agent.run.progress import Progress
-from iosm.agent.run.repair import for_model, is_empty
+from iosm.agent.run.repair import is_empty, repairing
 from iosm.agent.run.retry import Retry, with_retries
 from iosm.agent.run.runtime import Agent
-from iosm.agent.session.context import context_messages, without_bound_thinking, without_thinking
+from iosm.agent.session.context import building_context, without_bound_thinking, without_thinking
 from iosm.agent.session.writing import SaveError
 
 REJECTED_IMAGE = Text("[An image was here, but the provider rejected it.]")
@@ -178,7 +178,7 @@ async def _build_request(agent: Agent) -> Request:
         change_every_message(agent, without_bound_thinking)
     agent.last_prefix = prefix
 
-    messages = context_messages(agent.session.branch())
+    messages = [message for _, message in await paced(building_context(agent.session.branch()))]
     for handler in agent.hooks.of("context"):
         changed = await handler(ContextBuild(list(messages)))
         if changed is not None:
@@ -188,7 +188,7 @@ async def _build_request(agent: Agent) -> Request:
     return Request(
         agent.require_model(),
         system,
-        for_model(messages),
+        await paced(repairing(messages)),
         tools,
         agent.thinking,
         cache_key=agent.session.id,

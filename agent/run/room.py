@@ -17,12 +17,13 @@ from iosm.agent.base.messages import (
     UserMessage,
     text_of,
 )
+from iosm.agent.base.pacing import at_once
 from iosm.agent.base.tokens import BYTES_PER_TOKEN, estimate_tokens
 from iosm.agent.run import compaction
 from iosm.agent.run.context_edits import leave_out, replace_content
 from iosm.agent.run.progress import Progress
 from iosm.agent.run.runtime import Agent
-from iosm.agent.run.window import context_parts, context_usage, fixed_tokens, token_limit
+from iosm.agent.run.window import context_usage, fixed_tokens, token_limit, weighing_parts
 from iosm.agent.session.context import context
 from iosm.agent.session.writing import SaveError
 
@@ -60,7 +61,8 @@ async def make_room(agent: Agent, progress: Progress) -> bool:
     if not agent.settings[known_settings.COMPACT_AUTOMATICALLY] or _fits(agent):
         return True
     if can_be_made(agent):
-        if compaction.plan(agent).gains_room:
+        planned = await compaction.plan(agent)
+        if planned.gains_room:
             progress.count_compaction()
             try:
                 await compaction.compact(agent, "threshold")
@@ -81,7 +83,8 @@ async def make_room(agent: Agent, progress: Progress) -> bool:
 
 async def recover_from_overflow(agent: Agent, progress: Progress) -> None:
     """Make room after the provider has refused a request as too long, or raise if none can be."""
-    compacted = compaction.plan(agent).gains_room
+    planned = await compaction.plan(agent)
+    compacted = planned.gains_room
     if compacted:
         progress.count_compaction()
         await compaction.compact(agent, "overflow")
@@ -106,7 +109,7 @@ def give_up(agent: Agent) -> None:
 
 
 def too_large(agent: Agent) -> str:
-    name, tokens = next(iter(context_parts(agent).items()))
+    name, tokens = next(iter(at_once(weighing_parts(agent)).items()))
     window = agent.require_model().context_window
     return (
         f"Compaction cannot make enough room in a window of {window:,} tokens. "

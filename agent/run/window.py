@@ -13,10 +13,11 @@ from iosm.agent.base.messages import (
     Message,
     ToolResultMessage,
 )
+from iosm.agent.base.pacing import Steps
 from iosm.agent.base.tokens import estimate_tokens, text_tokens
 from iosm.agent.run import folder_instructions
 from iosm.agent.run.runtime import Agent
-from iosm.agent.session.context import context_messages, edited, message_of
+from iosm.agent.session.context import building_context, context_messages, edited, message_of
 from iosm.agent.session.entries import CompactionEntry, ContextEdit
 
 
@@ -79,14 +80,16 @@ def context_usage(agent: Agent) -> ContextUsage:
     return ContextUsage(fixed_tokens(agent) + estimate_tokens(uncounted), window)
 
 
-def context_parts(agent: Agent) -> dict[str, int]:
-    """Estimated tokens, by what a person would call each part, with the largest first."""
+def weighing_parts(agent: Agent) -> Steps[dict[str, int]]:
+    """Estimate the tokens, by what a person would call each part, with the largest first."""
     files = agent.project.library.context_files
     parts = {str(file.path): text_tokens(file.text) for file in files}
     parts["Skills"] = text_tokens(agent.prompt_sections().get("skills", ""))
     parts["System prompt"] = max(0, text_tokens(agent.system_prompt) - sum(parts.values()))
     parts["Tool definitions"] = tool_tokens(agent)
-    for message in context_messages(agent.session.branch()):
+    live = yield from building_context(agent.session.branch())
+    for done, (_, message) in enumerate(live):
+        yield done / len(live)
         name = _part_name(message)
         parts[name] = parts.get(name, 0) + estimate_tokens([message])
     largest_first = sorted(parts.items(), key=lambda part: -part[1])

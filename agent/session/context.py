@@ -17,6 +17,7 @@ from iosm.agent.base.messages import (
     Thinking,
     ToolResultMessage,
 )
+from iosm.agent.base.pacing import Steps, at_once
 from iosm.agent.session.entries import (
     BranchSummaryEntry,
     CompactionEntry,
@@ -27,6 +28,8 @@ from iosm.agent.session.entries import (
     MessageEntry,
     Replacement,
 )
+
+ENTRIES_PER_STEP = 500
 
 
 def message_of(entry: Entry) -> Message | None:
@@ -82,12 +85,19 @@ def context(branch: Sequence[Entry]) -> list[tuple[str, Message]]:
 
     Each message comes with its entry's id.
     """
+    return at_once(building_context(branch))
+
+
+def building_context(branch: Sequence[Entry]) -> Steps[list[tuple[str, Message]]]:
+    """`context`, in steps."""
     summary, kept, later = _around_latest_compaction(branch)
     # An edit comes after its entry, so no earlier one bears on these.
     edits = {each.target_id: each.replacement for each in (*kept, *later) if type(each) is ContextEdit}
     kept_ids = {entry.id for entry in kept}
     found = []
-    for entry in (*summary, *kept, *later):
+    for number, entry in enumerate((*summary, *kept, *later)):
+        if number % ENTRIES_PER_STEP == 0:
+            yield 0
         message = message_of(entry)
         if message and entry.id in edits:
             message = edited(message, edits[entry.id])
@@ -101,6 +111,13 @@ def context(branch: Sequence[Entry]) -> list[tuple[str, Message]]:
 def context_messages(branch: Sequence[Entry]) -> list[Message]:
     """The same without the ids."""
     return [message for _, message in context(branch)]
+
+
+def custom_messages(branch: Sequence[Entry]) -> list[Message]:
+    """The extensions' messages in the context, found without building all of it."""
+    _, kept, later = _around_latest_compaction(branch)
+    kinds = (CustomMessageEntry, ContextEdit)
+    return context_messages([entry for entry in (*kept, *later) if type(entry) in kinds])
 
 
 def _around_latest_compaction(

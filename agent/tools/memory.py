@@ -104,7 +104,7 @@ class ToolMemory:
         if note and not note.holds_on(branch):
             note = None
         for message in _newest_first(branch, since=note):
-            if isinstance(message, UserMessage):
+            if type(message) is UserMessage:  # for records, `isinstance` is slow to say no
                 attached = _attached_text(message, path)
                 if attached is not None:
                     return _compare(attached, _as_attached(data))
@@ -141,7 +141,7 @@ class ToolMemory:
                 return Path(note.value)
             return None
         for message in _newest_first(branch):
-            if isinstance(message, ToolResultMessage) and message.tool_name == "bash":
+            if type(message) is ToolResultMessage and message.tool_name == "bash":
                 folder = _detail(message, RUNS_IN)
                 if isinstance(folder, str):
                     return Path(folder)
@@ -188,12 +188,12 @@ def _newest_first(branch: Sequence[Entry], since: _Note | None = None) -> Iterat
     if since:
         branch = branch[since.depth :]
     for entry in reversed(branch):
-        if isinstance(entry, MessageEntry):
+        if type(entry) is MessageEntry:
             yield entry.message
 
 
 def _detail(message: Message, key: str) -> Any:
-    if isinstance(message, ToolResultMessage) and isinstance(message.details, dict):
+    if type(message) is ToolResultMessage and isinstance(message.details, dict):
         return message.details.get(key)
     return None
 

@@ -14,9 +14,9 @@ from iosm.api.watch import stepped
 from iosm.host.hub import Hub
 from iosm.host.loader import PREFIX
 
-# New objects between collections, and those between the larger ones. With Python's 700 and 10, what
-# the first request imports would be walked again and again.
-COLLECT_AFTER = (25_000, 2)
+# New objects between two collections. At Python's 700, what the first reply imports is walked again and again.
+YOUNG_OBJECTS = 5000
+YOUNG_OBJECTS_WITH_NO_FRAMES = 50_000
 
 
 def run(main: Coroutine[Any, Any, int]) -> int:
@@ -31,7 +31,7 @@ def run(main: Coroutine[Any, Any, int]) -> int:
     return task.result()
 
 
-def settle_in(hub: Hub) -> None:
+def settle_in(hub: Hub, *, draws_frames: bool) -> None:
     """Once the first session has loaded, lay stray errors at the door of the extension that made them."""
 
     def on_error(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
@@ -67,7 +67,7 @@ def settle_in(hub: Hub) -> None:
     running.set_task_factory(make_task)
     warnings.showwarning = on_warning  # type: ignore[assignment]
     freeze_from_now_on()  # a collection that walked a long session would cost a frame
-    gc.set_threshold(*COLLECT_AFTER)
+    gc.set_threshold(YOUNG_OBJECTS if draws_frames else YOUNG_OBJECTS_WITH_NO_FRAMES)
     gc.enable()
 
 

@@ -22,7 +22,7 @@ async def load(hub: Hub, live: LiveSession, given: Namespace, piped: str = "") -
     if given.theme:
         _choose_theme(live.project, given.theme[-1])
     prompts = await prompts_from(rest.words, piped, live.project.started_in)
-    settle_in(hub)
+    settle_in(hub, draws_frames=live.clients.screen.has_screen)
     return prompts
 
 

@@ -13,16 +13,20 @@ import pytest
 
 from iosm.agent.base import pacing
 from iosm.agent.base.messages import text_of
-from iosm.agent.providers.model import Model
-from iosm.agent.providers.provider import Provider
+from iosm.agent.providers.model import Model, Request
+from iosm.agent.providers.provider import Endpoint, Provider
+from iosm.agent.providers.reply import ProviderError, Reply
+from iosm.agent.providers.wires import anthropic, chat, gemini, responses
 from iosm.agent.run import chores
 from iosm.agent.session.context import context_messages
 from iosm.agent.session.tree import Session
-from iosm.modes.tui import feed
+from iosm.modes.tui import feed, pane
 from iosm.modes.tui.screens import tree_rows
 from iosm.testing import launch
 from iosm.widgets.transcript.blocks import Prose
 from support.long_sessions import write_long_session
+from support.model_server import ModelServer, Scripted
+from support.replies import body_of
 
 
 @pytest.fixture
@@ -58,6 +62,7 @@ async def as_soon_as(condition):
         ("/resume other.jsonl", "Opening the session"),
         ("/tree", "Reading the tree"),
         ("/export page.html", "Exporting"),
+        ("/context", "Weighing the context"),
     ],
 )
 async def test_it_shows_progress_takes_keys_and_stops_on_escape(app, tmp_path, pausing, command, words):
@@ -78,6 +83,18 @@ async def test_work_that_pauses_gives_the_same_result(app, saved, tmp_path, paus
     assert app.ctx.session.path.read_bytes().split(b"\n")[1:] == saved.read_bytes().split(b"\n")[1:]
     await app.send(f"/resume {saved}")
     assert app.ctx.session.entries == Session.open(saved, tmp_path).entries
+
+
+@pytest.mark.parametrize("wire", [anthropic, chat, gemini, responses])
+async def test_a_request_is_built_with_a_pause_for_each_message(saved, tmp_path, pausing, monkeypatch, wire):
+    pauses, pause = [], pacing.pause
+    monkeypatch.setattr(pacing, "pause", lambda: pauses.append(1) or pause())
+    request = Request(Model("m"), "", context_messages(Session.open(saved, tmp_path).branch()))
+    with ModelServer() as server, pytest.raises(ProviderError, match="That will do"):
+        server.script += [Scripted(error=(400, {}, "That will do."))]
+        await wire.stream(request, Reply(request.model), Endpoint(server.url, "key"))
+    assert server.requests == [body_of(wire, request)]
+    assert len(pauses) >= len(request.messages) == 200
 
 
 async def test_an_export_is_made_outside_this_process(app, tmp_path, monkeypatch):
@@ -145,6 +162,18 @@ async def test_a_session_that_is_left_is_freed_without_the_collector(app):
         assert session() is None
     finally:
         gc.enable()
+
+
+async def test_what_work_leaves_is_hidden_from_the_collector_but_not_while_a_dialog_is_open(app, monkeypatch):
+    hidden_under = []
+    monkeypatch.setattr(pacing, "_may_freeze", True)
+    monkeypatch.setattr(pane, "REST_SECONDS", 0)
+    monkeypatch.setattr(pacing, "keep_for_good", lambda: hidden_under.append(list(app.terminal.screen.stack.created)))
+    await app.send("/model")
+    await app.send("Hello")
+    await app.press("escape")
+    await app.until(lambda: hidden_under)
+    assert not any(hidden_under)
 
 
 async def test_a_long_list_is_let_go_of_bit_by_bit(pausing):

@@ -1,5 +1,6 @@
 """The shortest stream that says hello, in each of the four APIs."""
 
+from iosm.agent.base.pacing import at_once
 from support.model_server import Scripted, sse
 
 _ITEM = {"type": "message", "id": "m", "role": "assistant", "content": [{"type": "output_text", "text": "Hello"}]}
@@ -21,3 +22,8 @@ HELLO = {
 
 def hello(api):
     return Scripted(raw=[sse(event) for event in HELLO[api]])
+
+
+def body_of(wire, request):
+    """What a wire's module would send for the request."""
+    return at_once(wire.building_body(request))

@@ -36,6 +36,7 @@ from iosm.widgets.transcript.renderers import Renderers
 from iosm.widgets.transcript.tool_block import Fold, ToolBlock
 from iosm.widgets.transcript.transcript import Transcript
 
+HUGE_REPLY = 50_000  # characters
 LIVE_OUTPUT = 100_000  # characters kept of a `!` command while it runs
 STOPS = {
     "error": ("The request failed", "error"),
@@ -227,9 +228,9 @@ class Conversation:
 
     def _add_reply(self, message: AssistantMessage) -> None:
         reply: list[Block] = []
-        for part in message.content:
+        for index, part in enumerate(message.content):
             if isinstance(part, Text):
-                reply.append(Prose(self._markers.whole(part.text)))
+                reply.append(self._prose(index, self._markers.whole(part.text)))
             elif isinstance(part, Call):
                 self._calls[part.id] = call = ToolBlock(part.name, part.arguments, self._renderers)
                 reply.append(call)
@@ -247,6 +248,13 @@ class Conversation:
             self._blocks += reply
         self._reply = reply
         self._fold_looks(reply)
+
+    def _prose(self, index: int, text: str) -> Prose:
+        """A block for a reply's text. A huge one that streamed is kept, as cutting it up again would take frames."""
+        streamed = self._streaming.get(index)
+        if len(text) > HUGE_REPLY and type(streamed) is Prose and streamed.text == text:
+            return streamed
+        return Prose(text)
 
     def _fold_looks(self, reply: list[Block]) -> None:
         """Put each read or search of a reply in one fold with those just above it."""

@@ -1,1 +1,1 @@
-"""One module for each wire protocol: `build_body`, a `Decoder` and `stream`."""
+"""One module for each wire protocol: `building_body`, a `Decoder` and `stream`."""

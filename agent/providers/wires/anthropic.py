@@ -12,6 +12,7 @@ from iosm.agent.base.messages import (
     Text,
     ToolResultMessage,
 )
+from iosm.agent.base.pacing import Steps, at_once, paced
 from iosm.agent.providers import caching, thinking
 from iosm.agent.providers.dialects import compat_of, session_headers
 from iosm.agent.providers.failures import MAX_MESSAGE
@@ -35,7 +36,7 @@ COUNTS = {
 
 
 async def stream(request: Request, reply: Reply, endpoint: Endpoint) -> None:
-    body = build_body(request)
+    body = await paced(building_body(request))
     version = version_for(body)
     fields = headers(endpoint, version) | session_headers(request)
     await post_events(endpoint, path(endpoint, "messages"), fields, body, MessagesDecoder(request, reply))
@@ -59,13 +60,14 @@ def headers(endpoint: Endpoint, version: str = VERSION) -> dict[str, str]:
     return {"anthropic-version": version, **endpoint.authorization("x-api-key")}
 
 
-def build_body(request: Request) -> Json:
-    """The JSON body of a Messages request."""
+def building_body(request: Request) -> Steps[Json]:
+    """The JSON body of a request, in steps, since a full window takes several frames."""
     compat = compat_of(request.model)
+    messages = yield from _messages(request, compat)
     body: Json = {
         "model": request.model.id,
         "max_tokens": thinking.output_limit(request),
-        "messages": _messages(request, compat),
+        "messages": messages,
         "stream": True,
     }
     if request.system.strip():
@@ -75,7 +77,9 @@ def build_body(request: Request) -> Json:
     return body | _thinking_fields(request) | thinking.sampling(request)
 
 
-messages_body = build_body  # its name in iosm.api, where it must say which wire it is for
+def messages_body(request: Request) -> Json:
+    """The JSON body of a Messages request."""
+    return at_once(building_body(request))
 
 
 def _thinking_fields(request: Request) -> Json:
@@ -110,9 +114,10 @@ def _tool(tool: ToolSpec, compat: Json) -> Json:
     return spec
 
 
-def _messages(request: Request, compat: Json) -> list[Json]:
+def _messages(request: Request, compat: Json) -> Steps[list[Json]]:
     turns: list[Json] = []
     for message in fit_history(request, "[A-Za-z0-9_-]{1,64}"):
+        yield 0
         role = "user"
         if isinstance(message, AssistantMessage):
             role = "assistant"

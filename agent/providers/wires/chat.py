@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from iosm.agent.base.pacing import paced
 from iosm.agent.providers import caching
 from iosm.agent.providers.dialects import session_headers
 from iosm.agent.providers.failures import NO_DETAILS, event_failure
@@ -10,9 +11,9 @@ from iosm.agent.providers.model import Request
 from iosm.agent.providers.provider import Endpoint
 from iosm.agent.providers.reply import Part, ProviderError, Reply
 from iosm.agent.providers.transport import EventDecoder, post_events
-from iosm.agent.providers.wires.chat_body import REASONING_FIELDS, build_body, compat_of
+from iosm.agent.providers.wires.chat_body import REASONING_FIELDS, building_body, compat_of
 
-__all__ = ["Decoder", "build_body", "stream"]
+__all__ = ["Decoder", "building_body", "stream"]
 
 Json = dict[str, Any]
 
@@ -22,8 +23,9 @@ CUT_SHORT = ("length", "model_length", "model_context_window_exceeded")
 
 async def stream(request: Request, reply: Reply, endpoint: Endpoint) -> None:
     headers = endpoint.authorization() | session_headers(request)
+    body = await paced(building_body(request))
     try:
-        await post_events(endpoint, "/chat/completions", headers, build_body(request), Decoder(request, reply))
+        await post_events(endpoint, "/chat/completions", headers, body, Decoder(request, reply))
     except ProviderError as error:
         if str(error) == f"HTTP 400: {NO_DETAILS}" and compat_of(request.model).get("emptyErrorMeansOverflow"):
             error.kind = "overflow"

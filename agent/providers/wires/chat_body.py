@@ -1,7 +1,7 @@
 """The body of a Chat Completions request, shaped by the model's `compat` keys."""
 
 import json
-from itertools import zip_longest
+from itertools import chain, pairwise
 from typing import Any
 
 from iosm.agent.base.messages import (
@@ -14,6 +14,7 @@ from iosm.agent.base.messages import (
     ToolResultMessage,
     text_of,
 )
+from iosm.agent.base.pacing import Steps
 from iosm.agent.providers import caching, dialects, thinking
 from iosm.agent.providers.builtin import host_of
 from iosm.agent.providers.model import Model, Request, ToolSpec
@@ -37,9 +38,10 @@ def compat_of(model: Model) -> Json:
     return demanded | dialects.compat_of(model)
 
 
-def build_body(request: Request) -> Json:
+def building_body(request: Request) -> Steps[Json]:
+    """The JSON body of a request, in steps, since a full window takes several frames."""
     compat = compat_of(request.model)
-    messages = _messages(request, compat)
+    messages = yield from _messages(request, compat)
     if compat.get("cacheControlFormat") == "anthropic":
         _mark_for_caching(messages, caching.marker(compat))
 
@@ -76,7 +78,7 @@ def _tool(tool: ToolSpec, compat: Json) -> Json:
     return {"type": "function", "function": function}
 
 
-def _messages(request: Request, compat: Json) -> list[Json]:
+def _messages(request: Request, compat: Json) -> Steps[list[Json]]:
     messages: list[Json] = []
     if request.system:
         role = "system"
@@ -91,7 +93,9 @@ def _messages(request: Request, compat: Json) -> list[Json]:
 
     history = fit_history(request, MISTRAL_ID if compat.get("requiresMistralToolIds") else PORTABLE_ID)
     images: list[Content] = []
-    for message, following in zip_longest(history, history[1:]):
+    for message, following in pairwise(chain(history, [None])):
+        assert message
+        yield 0
         if isinstance(message, AssistantMessage):
             messages.append(_assistant(message, request.model, compat))
         elif isinstance(message, ToolResultMessage):

@@ -13,6 +13,7 @@ from iosm.agent.base.messages import (
     ToolResultMessage,
     text_of,
 )
+from iosm.agent.base.pacing import Steps, paced
 from iosm.agent.providers import thinking
 from iosm.agent.providers.dialects import session_headers
 from iosm.agent.providers.model import Model, Request
@@ -30,18 +31,21 @@ WORTH_RETRYING = ("MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_T
 async def stream(request: Request, reply: Reply, endpoint: Endpoint) -> None:
     path = f"/models/{quote(request.model.id.removeprefix('models/'), safe='')}:streamGenerateContent?alt=sse"
     fields = headers(endpoint) | session_headers(request)
-    await post_events(endpoint, path, fields, build_body(request), Decoder(request, reply))
+    body = await paced(building_body(request))
+    await post_events(endpoint, path, fields, body, Decoder(request, reply))
 
 
 def headers(endpoint: Endpoint) -> dict[str, str]:
     return endpoint.authorization("x-goog-api-key")
 
 
-def build_body(request: Request) -> Json:
+def building_body(request: Request) -> Steps[Json]:
+    """The JSON body of a request, in steps, since a full window takes several frames."""
     config: Json = {"maxOutputTokens": thinking.output_limit(request), **thinking.sampling(request)}
     if thinking.is_adjustable(request):
         config["thinkingConfig"] = _thinking_config(request)
-    body: Json = {"contents": _contents(request), "generationConfig": config}
+    contents = yield from _contents(request)
+    body: Json = {"contents": contents, "generationConfig": config}
     if request.system:
         body["systemInstruction"] = {"parts": [{"text": request.system}]}
     if request.tools:
@@ -72,10 +76,11 @@ def _takes_a_budget(model: Model) -> bool:
     return bool(model.compat.get("takesThinkingBudget", "gemini-2" in model.id))
 
 
-def _contents(request: Request) -> list[Json]:
+def _contents(request: Request) -> Steps[list[Json]]:
     turns: list[Json] = []
     own_ids: set[str] = set()  # only ids that this model gave go back to it
     for message in fit_history(request, ".+"):
+        yield 0
         role = "user"
         if isinstance(message, AssistantMessage):
             if is_own(message, request.model):
@@ -89,7 +94,11 @@ def _contents(request: Request) -> list[Json]:
             turns[-1]["parts"] += parts
         else:
             turns.append({"role": role, "parts": parts})
-    return [piece for turn in turns for piece in _results_apart(turn)]
+    contents = []
+    for turn in turns:
+        yield 0
+        contents += _results_apart(turn)
+    return contents
 
 
 def _result_parts(message: ToolResultMessage, own_ids: set[str]) -> list[Json]:

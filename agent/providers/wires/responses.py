@@ -14,6 +14,7 @@ from iosm.agent.base.messages import (
     ToolResultMessage,
     text_of,
 )
+from iosm.agent.base.pacing import Steps, paced
 from iosm.agent.providers import caching, thinking
 from iosm.agent.providers.dialects import compat_of, session_headers
 from iosm.agent.providers.failures import event_failure
@@ -37,14 +38,20 @@ DELTA_KINDS = {
 
 async def stream(request: Request, reply: Reply, endpoint: Endpoint) -> None:
     headers = endpoint.authorization() | session_headers(request)
-    await post_events(endpoint, "/responses", headers, build_body(request), Decoder(request, reply))
+    body = await paced(building_body(request))
+    await post_events(endpoint, "/responses", headers, body, Decoder(request, reply))
 
 
-def build_body(request: Request) -> Json:
+def building_body(request: Request) -> Steps[Json]:
+    """The JSON body of a request, in steps, since a full window takes several frames."""
     compat = compat_of(request.model)
+    items = []
+    for item in _items(request):
+        items.append(item)
+        yield 0
     body: Json = {
         "model": request.model.id,
-        "input": list(_items(request)),
+        "input": items,
         "max_output_tokens": max(MIN_OUTPUT, thinking.output_limit(request)),
         "stream": True,
         "store": False,

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from iosm.api import AgentSettled, BranchChanged, Context, ExtensionAPI, ToolResult, ToolResultMessage
+from iosm.api import AgentSettled, BranchChanged, Context, ExtensionAPI, ToolResult, ToolResultMessage, in_slices
 
 from .items import EMPTY, Todo, as_lines, progress
 
@@ -52,14 +52,15 @@ class TodoList:
     def items(self) -> list[Todo]:
         return [todo.copy() for todo in self._todos]
 
-    def restore(self, event: BranchChanged, ctx: Context) -> None:
-        self._todos.clear()
-        results = [each for each in ctx.session.messages() if type(each) is ToolResultMessage]
-        for result in reversed([each for each in results if each.tool_name == "todo"]):
-            match result.details:
-                case {"todos": list(saved)}:
-                    self._todos.extend(todo.copy() for todo in saved)
-                    break
+    async def restore(self, event: BranchChanged, ctx: Context) -> None:
+        latest: list[Todo] = []
+        async for message in in_slices(reversed(ctx.session.messages())):
+            if type(message) is ToolResultMessage and message.tool_name == "todo":
+                match message.details:
+                    case {"todos": list(saved)}:
+                        latest = saved
+                        break
+        self._todos[:] = [todo.copy() for todo in latest]
         self._stand(self._has_open_items())
 
     def put_away_if_done(self, event: AgentSettled, ctx: Context) -> None:

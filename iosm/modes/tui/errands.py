@@ -13,11 +13,15 @@ Work = Callable[[], Awaitable[object]]
 
 
 class Errands:
-    """Runs work in the background. If it fails, the user is told, and iosm goes on."""
+    """Runs work in the background. If it fails, the user is told, and iosm goes on.
 
-    def __init__(self, agent: Agent) -> None:
+    `on_finished` is called after each piece that the user asked for.
+    """
+
+    def __init__(self, agent: Agent, on_finished: Callable[[], None] = lambda: None) -> None:
         self.unfinished = 0  # of those that the user asked for
         self._agent = agent
+        self._on_finished = on_finished
 
     def spawn(self, work: Work) -> None:
         """Start something that the user asked for."""
@@ -27,6 +31,7 @@ class Errands:
                 await self.attempt(work)
             finally:
                 self.unfinished -= 1
+                self._on_finished()
 
         self.unfinished += 1
         self._agent.tasks.start_soon(counted)

@@ -1,5 +1,6 @@
 """One live session on the full screen: its transcript, editor and status."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
@@ -12,6 +13,7 @@ from iosm.agent import events
 from iosm.agent.base import known_settings
 from iosm.agent.base.errors import UserError
 from iosm.agent.base.messages import UserMessage, text_of
+from iosm.agent.base.pacing import keep_if_many
 from iosm.agent.base.registry import Undo
 from iosm.agent.commands.actions import Action
 from iosm.agent.run.model_choice import refresh_models
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
     from iosm.agent.approval.approval import Approval, Decision
 
 START_STEPS = 40  # turns of the event loop
+REST_SECONDS = 0.1
 WATCH_POLL_SECONDS = 0.25
 ENTRIES_FOR_NAME = 20  # among which a session's first message is looked for
 MAX_NAME = 60  # characters
@@ -86,7 +89,7 @@ class Pane(Client):
 
         self.chat = Chat(self.theme, self.keymap, self.copy)
         self.chat.transcript.may_lag = display.console.draws_by_itself
-        self.errands = Errands(self.agent)
+        self.errands = Errands(self.agent, self._tidy_soon)
         self.themes = Themes(self.agent, display)
         self.feed = Feed(live.extensions, self.chat.transcript, self.theme)
         self.status = Status(self.agent, live.clients, self.chat, display)
@@ -210,6 +213,16 @@ class Pane(Client):
         if not self.agent.actions.run_at_once(action.name, owner=self):
             self.errands.run_action(action.name)
 
+    def _tidy_soon(self) -> None:
+        """Once all is at rest, spare the collector what the work has left for good, such as modules."""
+
+        def tidy() -> None:
+            is_at_rest = not (self.errands.unfinished or any(pane.agent.runner.busy for pane in self._panes))
+            if is_at_rest and not self.display.screen.stack.created:
+                keep_if_many()
+
+        asyncio.get_running_loop().call_later(REST_SECONDS, tidy)
+
     def _tell_theme_problem(self) -> None:
         # Not before the extensions have started, as one of them may yet offer the theme.
         if self._theme_problem and self._started.is_set():
@@ -235,6 +248,7 @@ class Pane(Client):
                 self.composer.restore([event.text])
             elif isinstance(event, events.AgentSettled):
                 self._has_unseen_end = not (self._in_view and self.display.console.is_attached)
+                self._tidy_soon()
             self.feed.hear(event)
             self.status.hear(event)
 

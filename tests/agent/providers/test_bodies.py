@@ -17,6 +17,7 @@ from iosm.agent.providers.replay import IMAGE_NOTE, fit_history
 from iosm.agent.providers.table import table_of
 from iosm.agent.providers.wires import anthropic, chat, gemini, responses
 from support.model_server import pairing_fault
+from support.replies import body_of
 
 WIRES = {
     "openai-completions": chat,
@@ -76,8 +77,8 @@ def conforms(value, hint):
 def assert_fits_sdk(wire, model, signature, hint):
     for level, retention in product(THINKING_LEVELS, ("short", "long", "none")):
         keeping = msgspec.structs.replace(model, compat=model.compat | {"cacheRetention": retention})
-        assert conforms(wire.build_body(conversation(keeping, signature, level)), hint), (level, retention)
-    assert not conforms(wire.build_body(conversation(model)) | {"tools": [{"nam": "read"}]}, hint)
+        assert conforms(body_of(wire, conversation(keeping, signature, level)), hint), (level, retention)
+    assert not conforms(body_of(wire, conversation(model)) | {"tools": [{"nam": "read"}]}, hint)
 
 
 def test_openai_bodies_fit_the_sdk_types():
@@ -96,7 +97,7 @@ def test_groq_bodies_fit_the_sdk_types():
 
     model = named("openai/gpt-oss-120b", "openai-completions", baseUrl="https://api.groq.com/openai/v1")
     for level in THINKING_LEVELS:
-        body = chat.build_body(conversation(model, "reasoning", level))
+        body = body_of(chat, conversation(model, "reasoning", level))
         del body["stream_options"]  # not in the SDK's types, though pi sends it too
         assert conforms(body, CompletionCreateParams), level
 
@@ -106,7 +107,7 @@ def test_mistral_bodies_fit_the_sdk_types():
 
     model = named("mistral-large-4", "openai-completions", baseUrl="https://api.mistral.ai/v1")
     for level in THINKING_LEVELS:
-        body = chat.build_body(conversation(model, None, level))
+        body = body_of(chat, conversation(model, None, level))
         kept = ChatCompletionStreamRequest.model_validate(body).model_dump(by_alias=True)
         assert body.keys() <= kept.keys()
         assert kept["messages"][-2]["content"][0]["thinking"] == [{"type": "text", "text": "hm"}]
@@ -127,7 +128,7 @@ def test_gemini_bodies_fit_the_sdk_types(model_id):
 
     kinds = {"contents": types.Content, "tools": types.Tool}
     for level in THINKING_LEVELS:
-        body = gemini.build_body(conversation(named(model_id, "google-generative-ai"), "c2ln", level))
+        body = body_of(gemini, conversation(named(model_id, "google-generative-ai"), "c2ln", level))
         assert types.GenerationConfig.model_validate(body.pop("generationConfig")).thinking_config
         assert types.Content.model_validate(body.pop("systemInstruction")).parts[0].text == "Be brief."
         assert all(kinds[name].model_validate_json(json.dumps(item)) for name, items in body.items() for item in items)
@@ -137,7 +138,7 @@ def test_gemini_bodies_fit_the_sdk_types(model_id):
 def test_another_models_signatures_and_ids_stay_behind(api):
     request = conversation(named("gpt-5", api))
     before = msgspec.json.encode(request.messages)
-    sent = json.dumps(WIRES[api].build_body(request))
+    sent = json.dumps(body_of(WIRES[api], request))
     assert not [text for text in ["FOREIGN", "foreign thought", *AWKWARD_IDS] if text in sent]
     assert sent.count(PICTURE.data) == 2
     assert msgspec.json.encode(request.messages) == before
@@ -145,7 +146,7 @@ def test_another_models_signatures_and_ids_stay_behind(api):
 
 @pytest.mark.parametrize("api", WIRES)
 def test_a_text_only_model_gets_a_note_for_each_image(api):
-    sent = json.dumps(WIRES[api].build_body(conversation(Model("m", "p", api))))
+    sent = json.dumps(body_of(WIRES[api], conversation(Model("m", "p", api))))
     assert (sent.count(PICTURE.data), sent.count(IMAGE_NOTE.text)) == (0, 2)
 
 
@@ -161,7 +162,7 @@ def test_ids_become_valid_unique_paired_and_stable(turns, rule):
                 AssistantMessage([Call(i, "a", {}) for i in ids]),
                 *(ToolResultMessage(i, "a", []) for i in ids),
             ]
-        fitted = fit_history(Request(Model("m"), "", messages), rule)
+        fitted = list(fit_history(Request(Model("m"), "", messages), rule))
         calls = [call.id for message in fitted if isinstance(message, AssistantMessage) for call in message.calls]
         assert calls == [message.tool_call_id for message in fitted if isinstance(message, ToolResultMessage)]
         return calls
@@ -173,8 +174,8 @@ def test_ids_become_valid_unique_paired_and_stable(turns, rule):
 
 
 def test_mistral_gets_its_own_dialect():
-    body = chat.build_body(
-        conversation(named("mistral-medium-latest", "openai-completions", baseUrl="https://api.mistral.ai/v1"))
+    body = body_of(
+        chat, conversation(named("mistral-medium-latest", "openai-completions", baseUrl="https://api.mistral.ai/v1"))
     )
     roles = [message["role"] for message in body["messages"]]
     assert roles[2:8] == ["assistant", "tool", "tool", "tool", "assistant", "user"]
@@ -186,7 +187,7 @@ def test_mistral_gets_its_own_dialect():
     ("url", "replayed"), [("https://api.deepseek.com", ["", "hm"]), ("https://api.groq.com/openai/v1", [None, None])]
 )
 def test_reasoning_is_replayed_as_the_server_demands(url, replayed):
-    body = chat.build_body(conversation(Model("m", "p", base_url=url, reasoning=True), "reasoning_content"))
+    body = body_of(chat, conversation(Model("m", "p", base_url=url, reasoning=True), "reasoning_content"))
     assert [turn.get("reasoning_content") for turn in body["messages"] if turn["role"] == "assistant"] == replayed
 
 
@@ -208,21 +209,21 @@ def test_reasoning_is_replayed_as_the_server_demands(url, replayed):
     ],
 )
 def test_thinking_formats(compat, level, expected):
-    body = chat.build_body(Request(Model("m", reasoning=True, compat=compat), "", [], thinking=level))
-    assert body == chat.build_body(Request(Model("m"), "", [])) | expected
+    body = body_of(chat, Request(Model("m", reasoning=True, compat=compat), "", [], thinking=level))
+    assert body == body_of(chat, Request(Model("m"), "", [])) | expected
 
 
 def test_anthropic_thinks_within_the_output_limit_and_marks_the_cache():
     request = conversation(named("claude-opus-4-5-20251101", "anthropic-messages"))
-    assert anthropic.build_body(replace(request, max_tokens=4096))["thinking"]["budget_tokens"] == 3072
-    body = anthropic.build_body(replace(request, max_tokens=500))
+    assert body_of(anthropic, replace(request, max_tokens=4096))["thinking"]["budget_tokens"] == 3072
+    body = body_of(anthropic, replace(request, max_tokens=500))
     assert body["thinking"] == {"type": "disabled"}
     assert [block["type"] for block in body["messages"][2]["content"]] == ["tool_result"] * 3 + ["text"]
     assert json.dumps(body).count("cache_control") == 3 and "cache_control" in body["messages"][-1]["content"][-1]
-    adaptive = anthropic.build_body(conversation(named("claude-opus-4-6", "anthropic-messages")))
+    adaptive = body_of(anthropic, conversation(named("claude-opus-4-6", "anthropic-messages")))
     assert (adaptive["thinking"]["type"], adaptive["output_config"]) == ("adaptive", {"effort": "high"})
 
 
 def test_gemini_is_told_that_foreign_calls_are_unsigned():
-    turn = gemini.build_body(conversation(named("gemini-3.5-flash", "google-generative-ai")))["contents"][1]
+    turn = body_of(gemini, conversation(named("gemini-3.5-flash", "google-generative-ai")))["contents"][1]
     assert [part.get("thoughtSignature") for part in turn["parts"]] == [None, gemini.UNSIGNED, None, None]

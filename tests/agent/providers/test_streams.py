@@ -5,6 +5,7 @@ from iosm.agent.providers.model import Price, Request
 from iosm.agent.providers.reply import ProviderError
 from iosm.agent.providers.wires import anthropic, chat, gemini, responses
 from support.model_server import chunk
+from support.replies import body_of
 
 STOP = chunk({}, "stop")
 
@@ -20,7 +21,7 @@ def tokens(reply):
 def next_body(wire, reply):
     message = reply.message()
     results = [ToolResultMessage(call.id, call.name, [Text("done")]) for call in message.calls]
-    return wire.build_body(Request(reply.model, "", [UserMessage("hello"), message, *results]))
+    return body_of(wire, Request(reply.model, "", [UserMessage("hello"), message, *results]))
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from iosm.agent.providers.builtin import BUILTIN
 from iosm.agent.providers.model import THINKING_LEVELS, Model, Request, ToolSpec
 from iosm.agent.providers.provider import Provider
 from iosm.agent.providers.table import FOLDER, table_of
+from support.replies import body_of
 
 TOOL = ToolSpec("read", "Read a file", {"type": "object", "properties": {}})
 LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens")
@@ -45,7 +46,7 @@ def settings_in(body):
 def check_request(request):
     model = request.model
     wire = import_module(f"iosm.agent.providers.wires.{WIRES[model.api]}")
-    sent = list(settings_in(wire.build_body(fitting.fit(request, fitting.ServerDemands()))))
+    sent = list(settings_in(body_of(wire, fitting.fit(request, fitting.ServerDemands()))))
     where = f"{model.reference} at {request.thinking}: {sent}"
 
     [limit] = [value for name, value in sent if name in LIMIT_FIELDS]

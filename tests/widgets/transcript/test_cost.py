@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from iosm.agent.base.messages import AssistantMessage, Text, UserMessage
+from iosm.widgets.transcript import blocks
 from iosm.widgets.transcript.layout import Layout
 
 FIRST_FRAME = """
@@ -118,3 +119,12 @@ def test_a_view_that_waits_shows_nothing_of_a_conversation_that_has_gone(chat):
     terminal = chat().set(may_lag=True).ask("old")
     terminal.transcript.clear()
     assert terminal.reply("new").shown == [""]
+
+
+def test_a_huge_reply_is_not_cut_up_again_when_it_ends(chat, monkeypatch):
+    text = "A paragraph.\n\n" * 5000
+    terminal = chat().stream(text)
+    before = terminal.shown
+    monkeypatch.setattr(blocks, "markdown_runs", None)  # so that a call raises
+    assert terminal.reply(text).shown == before and terminal.transcript.failure is None
+    assert len(terminal.transcript.blocks) == 1

@@ -19,8 +19,10 @@ async def turns_by_mark(session: Session) -> dict[str, Turn]:
     """The turn for each mark's id. A mark of another branch has none."""
     timeline = timeline_of(session)
     marked = {after for _, after in timeline}
-    on_branch = [entry.id for entry in session.branch() if user_message(entry)]
-    numbers = {entry_id: number for number, entry_id in enumerate(on_branch, 1)}
+    numbers: dict[str, int] = {}
+    async for entry in in_slices(list(session.branch())):
+        if user_message(entry):
+            numbers[entry.id] = len(numbers) + 1
 
     turn_at: dict[str | None, Turn] = {}
     number, asked = None, None
