@@ -178,6 +178,7 @@ from iosm.engine import (
     truncate as truncate,
     wrap as wrap,
 )
+from iosm.front.channel import socket_address as socket_address
 from iosm.widgets.answer_picker import AnswerPicker as AnswerPicker
 from iosm.widgets.dialog import Pager as Pager
 from iosm.widgets.diff import diff_spans as diff_spans

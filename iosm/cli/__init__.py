@@ -33,5 +33,6 @@ def _work(words: list[str]) -> int:
 
 def _forget_script_folder() -> None:
     """Python has put the command's own folder first, where every import would be looked for in vain."""
-    if sys.path[:1] == [os.path.dirname(os.path.realpath(sys.argv[0]))]:
+    folder, name = os.path.split(os.path.realpath(sys.argv[0]))
+    if name == "iosm" and sys.path[:1] == [folder]:
         del sys.path[0]

@@ -86,7 +86,7 @@ def connect(path: str, timeout: float) -> Channel:
     connection = socket.socket(socket.AF_UNIX)
     try:
         connection.settimeout(timeout)
-        with address_of(path) as address:
+        with socket_address(path) as address:
             connection.connect(address)
         if peer_user(connection) != os.geteuid():
             raise PermissionError(f"{path} belongs to another user")
@@ -107,8 +107,8 @@ def peer_user(connection: socket.socket) -> int:
 
 
 @contextmanager
-def address_of(path: str | os.PathLike[str]) -> Iterator[str]:
-    """Yield a socket's address. A path that is too long goes through a short, temporary link."""
+def socket_address(path: str | os.PathLike[str]) -> Iterator[str]:
+    """Yield the address for a Unix socket's path. A path that is too long goes through a short, temporary link."""
     if len(os.fsencode(path)) <= MAX_ADDRESS_BYTES:
         yield os.fspath(path)
         return

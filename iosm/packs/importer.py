@@ -70,12 +70,15 @@ def _add_to(pack: Pack, spec: ModuleSpec, loader: SourceFileLoader, folders: lis
     home = os.path.dirname(loader.path)
     if is_package:
         home = os.path.dirname(home)
-    if home not in folders:  # it is named relative to the working directory, which differs each time
-        return code
-    searched = folders[: folders.index(home) + 1]
-    if all(map(os.path.isabs, searched)):
-        stamps |= {folder: stamp_of(folder) for folder in searched}  # a new file there could take its place
-        pack.add_module(spec.name, (searched, loader.path, spec.cached, is_package, code), stamps)
+    searched = []
+    for folder in folders:
+        if type(folder) is not str or not os.path.isabs(folder):  # it may mean another place next time
+            break
+        searched.append(folder)
+        stamps[folder] = stamp_of(folder)  # a new file there could take the module's place
+        if folder == home:
+            pack.add_module(spec.name, (searched, loader.path, spec.cached, is_package, code), stamps)
+            break
     return code
 
 

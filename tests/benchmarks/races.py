@@ -27,6 +27,18 @@ def start(space):
     return {"first key s": ready, "memory MB": program.resident_mb(), "idle bytes": len(program.output) - written}
 
 
+def ready(space):
+    """A prompt that is typed at the first chance, until the model has it."""
+    program = space.open()
+    program.first_key()
+    program.seconds_until("Ж", lambda: program.send("Ж"))
+    program.send("\r")
+    while not space.server.requests:
+        assert now() - program.started < 60, "the prompt was never sent"
+        program.read(0.002)
+    return {"first request s": now() - program.started}
+
+
 def once(space):
     """One prompt with -p, to a model that answers at once."""
     began = now()
@@ -98,7 +110,7 @@ def doom(space, *, sixels=False):
     }
 
 
-ROUNDS = {start: 5, once: 7, resume: 3, stream: 3, doom: 3}
+ROUNDS = {start: 5, ready: 5, once: 7, resume: 3, stream: 3, doom: 3}
 
 
 def report(race, rounds):

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import anyio
 
+from iosm.cli.event_loop import YOUNG_OBJECTS
 from iosm.engine.testing import key_bytes
 from iosm.testing import launch
 
@@ -79,6 +80,7 @@ async def measure(root):
     settings = {"checkpoint": {"timeoutSeconds": 60}}
     async with launch("checkpoint", cwd=root, size=(200, 60), settings=settings) as app:
         gc.freeze()  # as the command does once it has started
+        gc.set_threshold(YOUNG_OBJECTS)
         await app.call("bash", command="cp -R ../changed/. .")
         print(app.notices[-1])
         screen = app.terminal.screen

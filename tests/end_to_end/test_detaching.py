@@ -13,7 +13,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from iosm.front.channel import address_of, connect
+from iosm.front.channel import connect, socket_address
 from support.model_server import Scripted
 from support.product import COMMAND, enter, entries
 from support.pty_program import PATIENCE_SECONDS, PtyProgram
@@ -187,7 +187,7 @@ def test_a_stale_socket_is_cleared_and_another_version_is_left_running(product):
     with product.screen() as first:
         its_id = detach(first)
     (path,) = sockets(product)
-    with address_of(path.with_name("1.sock")) as address:
+    with socket_address(path.with_name("1.sock")) as address:
         socket.create_server(address, family=socket.AF_UNIX).close()
 
     channel = connect(str(path), PATIENCE_SECONDS)

@@ -103,6 +103,11 @@ def test_a_folder_that_is_named_relatively_is_searched_each_time(home, tmp_path)
     assert use(home, code=f"os.chdir({str(elsewhere)!r}); {code}", folder=str(home / "packs")) == "22 found"
 
 
+@pytest.mark.parametrize("entry", ["None", "b'/bytes'", "__import__('pathlib').Path('/')"])
+def test_an_entry_of_the_path_that_is_no_text_is_passed_over(home, entry):
+    assert use(home, code=f"sys.path.insert(0, {entry})" + USE) == "1 found"
+
+
 @pytest.mark.parametrize("content", [b"", b"\xff junk", b"N", b")\x02NN", b")\x04NNNN", slice(0, -100)])
 def test_a_damaged_pack_is_made_again(home, content):
     use(home)

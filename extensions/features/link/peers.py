@@ -5,9 +5,9 @@ from pathlib import Path
 
 import anyio
 
-from iosm.api import UserError
+from iosm.api import UserError, socket_address
 
-from .sockets import address_of, socket_path
+from .sockets import socket_path
 from .wire import Done, Note, Packet, Peer, Prompt, Refused, Who, Wire, Working
 
 ANSWER_SECONDS = 5
@@ -60,7 +60,7 @@ async def _exchange(path: Path, name: str, request: Packet, patience: float) -> 
     """Send a request and return its answer. Each sign of life buys `patience` more seconds."""
     try:
         with anyio.fail_after(patience) as silence:
-            with address_of(path) as address:
+            with socket_address(path) as address:
                 stream = await anyio.connect_unix(address)
             async with stream:
                 wire = Wire(stream)

@@ -1,30 +1,15 @@
 """One Unix socket for each terminal, in a folder that only its owner can enter."""
 
 import hashlib
-import os
 import socket
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-MAX_ADDRESS_BYTES = 103  # macOS's limit; Linux allows 107
+from iosm.api import socket_address
 
 
 def socket_path(folder: Path, name: str) -> Path:
     """Return the socket of a name. A name can hold anything, so the file is called by its hash."""
     return folder / f"{hashlib.sha256(name.casefold().encode()).hexdigest()[:16]}.sock"
-
-
-@contextmanager
-def address_of(path: Path) -> Iterator[str]:
-    """Yield an address for the path. One that is too long goes through a short, temporary link."""
-    if len(os.fsencode(path)) <= MAX_ADDRESS_BYTES:
-        yield str(path)
-        return
-    with tempfile.TemporaryDirectory(prefix="iosm-", dir="/tmp") as short:  # TMPDIR may be long too
-        Path(short, "link").symlink_to(path.parent)
-        yield f"{short}/link/{path.name}"
 
 
 def claim(folder: Path, wanted: str) -> tuple[str, socket.socket]:
@@ -42,12 +27,12 @@ def claim(folder: Path, wanted: str) -> tuple[str, socket.socket]:
         while socket_path(folder, name).exists():
             number += 1
             name = f"{wanted}-{number}"
-        with address_of(socket_path(folder, name)) as address:
+        with socket_address(socket_path(folder, name)) as address:
             return name, socket.create_server(address, family=socket.AF_UNIX)
 
 
 def _is_abandoned(path: Path) -> bool:
-    with socket.socket(socket.AF_UNIX) as probe, address_of(path) as address:
+    with socket.socket(socket.AF_UNIX) as probe, socket_address(path) as address:
         probe.setblocking(False)
         try:
             probe.connect(address)

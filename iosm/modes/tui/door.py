@@ -10,7 +10,7 @@ from typing import Any
 import anyio
 
 from iosm.agent.base.places import USUAL_AGENT_DIR
-from iosm.front.channel import MAX_DESCRIPTORS, VERSION, Channel, address_of, peer_user
+from iosm.front.channel import MAX_DESCRIPTORS, VERSION, Channel, peer_user, socket_address
 from iosm.front.link import FrontLink
 from iosm.modes.tui.running import other_version, socket_folder
 
@@ -43,7 +43,7 @@ class Door:
         folder.chmod(0o700)
         self._path = folder / f"{os.getpid()}.sock"
         self._path.unlink(missing_ok=True)  # a dead process with our id left it
-        with address_of(self._path) as address:
+        with socket_address(self._path) as address:
             self._listener = socket.create_server(address, family=socket.AF_UNIX)
         self._listener.setblocking(False)
 

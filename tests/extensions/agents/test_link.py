@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 import anyio
 import pytest
 
-from iosm.api import text_of
+from iosm.api import socket_address, text_of
 from iosm.extensions.features.link import inbox, peers
-from iosm.extensions.features.link.sockets import address_of, socket_path
+from iosm.extensions.features.link.sockets import socket_path
 from iosm.testing import Step, launch
 
 
@@ -165,7 +165,7 @@ async def test_a_peer_that_is_stopped_by_its_user_says_so(pair):
 async def test_bad_lines_are_refused_and_the_terminal_goes_on(pair, terminal):
     async with pair() as (ann, bob):
         for line in (b"not json\n", b'{"type":"done"}\n', b'{"type":"note","sender":"\xff"}\n'):
-            with address_of(socket_path(terminal.agent_dir / "link", "bob")) as address:
+            with socket_address(socket_path(terminal.agent_dir / "link", "bob")) as address:
                 async with await anyio.connect_unix(address) as stream:
                     await stream.send(line)
                     assert b'"refused"' in await stream.receive()
