@@ -16,7 +16,7 @@ from iosm.engine.style import Style, indexed
 from iosm.engine.surface import Surface
 from iosm.engine.widget import Frame, Picture
 
-BACKDROP_EVERY = 6  # frames between two paintings of the root while a game is played over it
+BACKDROP_EVERY = 7  # frames between two paintings of the root while a game is played over it
 ARROWS = {"left": "◂", "right": "▸", "top": "▴", "bottom": "▾"}  # each points into its pane
 
 
@@ -43,6 +43,12 @@ class Compositor:
         self._stack = stack
         self._canvas = Surface(0, 0)
         self._root_age = 0  # frames since it was painted
+
+    @property
+    def root_is_behind_game(self) -> bool:
+        """Whether a game that floats has the keys, and so the user's eyes."""
+        focused = self._stack.focused
+        return focused.floats and _is_moving(focused)
 
     def compose(
         self,
@@ -97,13 +103,11 @@ class Compositor:
         return painted
 
     def _root_needs_painting(self, layout: Layout, now: float) -> bool:
-        root, focused = self._stack.base, self._stack.focused
+        root = self._stack.base
         if _was_resized(root):
             return True
-        if root.due <= now:
-            is_behind_game = focused.floats and _is_moving(focused)  # where the user's eyes are
-            if not is_behind_game or self._root_age >= BACKDROP_EVERY:
-                return True
+        if root.due <= now and (self._root_age >= BACKDROP_EVERY or not self.root_is_behind_game):
+            return True
         slot = root.frame.slot
         return slot.rows != layout.slot_rows(slot.width)
 

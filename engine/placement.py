@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from iosm.engine.geometry import Rect
@@ -128,6 +128,7 @@ def capped_height(options: OverlayOptions, rows: int, height: int) -> int:
     return max(0, height)
 
 
+@lru_cache(maxsize=64)
 def _cells(size: int | str, whole: int) -> int:
     if isinstance(size, int):
         return size

@@ -72,7 +72,7 @@ class Guard:
             self._fail(widget, error)
 
     def paint(self, widget: Widget, surface: Surface, frame: "Frame") -> None:
-        # This is `calling` written out, as a generator would cost each widget in each frame.
+        # This and `height` are `calling` written out, as a generator would cost each widget in each frame.
         try:
             with self.watch(widget):
                 widget.paint(surface, frame)
@@ -81,8 +81,11 @@ class Guard:
 
     def height(self, widget: Widget, width: int) -> int:
         if not widget.failure:
-            with self.calling(widget):
-                return max(0, int(widget.height(width)))
+            try:
+                with self.watch(widget):
+                    return max(0, int(widget.height(width)))
+            except BaseException as error:
+                self._fail(widget, error)
         return 1
 
     def handle(self, widget: Widget, event: Event) -> bool:

@@ -29,9 +29,9 @@ ErrorKind = Literal["transient", "overflow", "image", "signature", "auth", "fata
 BEAT_SECONDS = 0.1  # a fast stream is read, and any stream is shown, once in a beat
 
 
-def until_beat(now: float) -> float:
+def until_beat(now: float, beat_seconds: float = BEAT_SECONDS) -> float:
     """The seconds from `now`, on the event loop's clock, to the next beat."""
-    return -now % BEAT_SECONDS
+    return -now % beat_seconds
 
 
 class ProviderError(UserError):
@@ -103,6 +103,7 @@ class Reply:
         self.response_id: str | None = None
         self.stop_reason: StopReason = "pending"
         self.raw_stop_reason: str | None = None
+        self.beat_seconds = BEAT_SECONDS  # between two readings of a fast stream
         self._keyed: dict[Hashable, Part] = {}
         self._on_delta = on_delta
         self._started_ms, self._started = now_ms(), time.monotonic()

@@ -232,7 +232,7 @@ async def _read_events(
             if event.data and event.event != "ping":
                 await _feed(decoder, event.data, endpoint)
             if trickling and decoder.reply.stop_reason == "pending" and deadline.is_generous:
-                await anyio.sleep(until_beat(now() + READING_SECONDS))
+                await anyio.sleep(until_beat(now() + READING_SECONDS, decoder.reply.beat_seconds))
             last_event = now()
             deadline.note_event(last_event)
 

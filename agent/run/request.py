@@ -121,6 +121,7 @@ class NextReply:
 
         async def on_delta(delta: Delta) -> None:
             await pacer.pause_if_due()  # in a burst of deltas, nothing else would wait
+            reply.beat_seconds = agent.beat_seconds
             if delta.type.startswith("thinking"):
                 agent.set_activity("thinking")
             else:

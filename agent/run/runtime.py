@@ -25,6 +25,7 @@ from iosm.agent.project import Project
 from iosm.agent.providers.catalog import Catalog
 from iosm.agent.providers.keys import Keyring
 from iosm.agent.providers.model import THINKING_LEVELS, Model, ThinkingLevel
+from iosm.agent.providers.reply import BEAT_SECONDS
 from iosm.agent.resources.sources import Source
 from iosm.agent.run.chores import Chores
 from iosm.agent.run.limits import Limits
@@ -88,6 +89,7 @@ class Agent:
         self.run_prompt: str | None = None  # the system prompt as hooks left it for the latest run
         self.last_prefix: int | None = None  # a hash of the latest request's prompt and tools
         self.activity = "idle"
+        self.beat_seconds = BEAT_SECONDS  # a screen that shows replies less often may raise it
         self.shells: set[anyio.CancelScope] = set()  # the user's own commands that are running
 
     # Reporting

@@ -60,6 +60,7 @@ class DoomView(Game):
     """Shows a `Doom`. Each painting asks for the next tic, so none is dropped or shown twice."""
 
     options = OverlayOptions(width="75%", max_height="95%", margin=Margin(top=1))
+    retained = True  # each painting covers the last
 
     def __init__(self, doom: Doom, status: Callable[[], str], close: Callable[[], None]) -> None:
         super().__init__(status)
@@ -99,9 +100,10 @@ class DoomView(Game):
         if rows > surface.height - bars:
             rows = surface.height - bars
             columns = round(rows * COLUMNS_PER_ROW)
-        is_covered = running and is_ready and (columns, rows + bars) == surface.rect.size
+        is_covered = running and is_ready and not self._doom.ended and (columns, rows + bars) == surface.rect.size
         area = surface
         if not is_covered:  # by the picture and the bars
+            surface.clear()
             area = self.centred(surface, columns, rows + bars)
         self._paint_picture(area.view(0, 0, area.width, rows), frame, running=running)
         if bars:

@@ -128,7 +128,7 @@ class Scope:
         try:
             with self.watch(what):
                 result = function(*args)
-            if not inspect.isawaitable(result):
+            if result is None or not inspect.isawaitable(result):  # which is slow to say no
                 return result
             with anyio.CancelScope() as cancel:
                 self._running[cancel] = anyio.Event()

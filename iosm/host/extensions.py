@@ -110,7 +110,7 @@ class Extensions:
     def owner_of(self, thing: object) -> Scope | None:
         """The extension whose code defines the thing's class."""
         module = f"{type(thing).__module__}."
-        if module.startswith(("iosm.widgets.", "iosm.modes.")):  # asked of every widget in every frame
+        if module.startswith(("iosm.widgets.", "iosm.modes.", "iosm.games.")):  # asked of every widget in every frame
             return None
         for each in self.loaded.values():
             if module.startswith(f"{each.module}."):

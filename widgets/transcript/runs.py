@@ -27,11 +27,14 @@ from iosm.widgets.transcript.pieces import (
 from iosm.widgets.transcript.renderers import Renderable
 
 
-def code_chunks(base: Piece, code: str, name: str) -> Chunks:
+def code_chunks(base: Piece, code: str, name: str) -> Pieces:
     """Highlight code of any length. `name` is a language or a path."""
     language = language_of(name)
     piece = base._replace(text=code, layout=code_rows, arguments=(language,))
-    return Chunks(piece, partial(left_open, language=language))
+    chunks = Chunks(piece, partial(left_open, language=language))
+    if len(chunks) == 1:  # a list tells its length far quicker, and a growing reply asks in each frame
+        return [chunks[0]]
+    return chunks
 
 
 def segment_runs(segment: Segment, options: DisplayOptions, base: Piece, style: Style) -> list[Pieces]:

@@ -204,6 +204,7 @@ class ToolBlock(Block):
             text, hidden = preview(text, PREVIEW_LINES[kind], tail=tail)
         clipped = not options.expanded and kind != "diff" and not failed
         body = base._replace(text=text, clipped=clipped)
+        chunks: Pieces
         if kind == "diff":
             chunks = Chunks(body._replace(layout=diff_rows), size=DIFF_CHUNK)
         elif kind == "code":

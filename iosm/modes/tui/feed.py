@@ -13,15 +13,17 @@ from iosm.agent.base import known_settings
 from iosm.agent.base.messages import AssistantMessage, CustomMessage, Message
 from iosm.agent.base.pacing import FREED_AT_ONCE, Pacer, keep_for_good, let_go, pause
 from iosm.agent.base.registry import Registry
-from iosm.agent.providers.reply import Delta, until_beat
+from iosm.agent.providers.reply import BEAT_SECONDS, Delta, until_beat
 from iosm.agent.session.context import ShownEntry, message_of
 from iosm.agent.session.entries import CustomEntry
 from iosm.agent.tools.tool import ToolResult
 from iosm.engine import Widget
+from iosm.engine.clock import FRAME_SECONDS
+from iosm.engine.compositor import BACKDROP_EVERY
 from iosm.host.extensions import Extensions
 from iosm.host.snapshot import Snapshot
+from iosm.modes.tui.display import Display
 from iosm.widgets.header import Header, Tip
-from iosm.widgets.theme import Theme
 from iosm.widgets.transcript.conversation import Conversation
 from iosm.widgets.transcript.renderers import Renderable, RenderState
 from iosm.widgets.transcript.transcript import Transcript
@@ -64,14 +66,15 @@ class ExtensionRenderers:
 class Feed:
     """Turns events into the transcript's blocks, under a header."""
 
-    def __init__(self, extensions: Extensions, transcript: Transcript, theme: Theme) -> None:
+    def __init__(self, extensions: Extensions, transcript: Transcript, display: Display) -> None:
         services = extensions.services
         renderers = ExtensionRenderers(services.renderers)
         self.conversation = Conversation(transcript, renderers, services.reply_markers.values)
         self._agent = services.agent
         self._extensions = extensions
         self._blocks = transcript.blocks
-        self._theme = theme
+        self._theme = display.theme
+        self._compositor = display.screen.compositor
         self._custom_header: Widget | None = None
         self._deltas: list[Delta] = []
         self._in_view = True
@@ -166,8 +169,12 @@ class Feed:
     def _gather(self, delta: Delta) -> None:
         """Hold a delta until the next beat, which is the spinner's too, so that one frame serves both."""
         if self._in_view and not self._deltas:
+            beat_seconds = BEAT_SECONDS
+            if self._compositor.root_is_behind_game:  # it is painted no more often than this
+                beat_seconds = BACKDROP_EVERY * FRAME_SECONDS
+            self._agent.beat_seconds = beat_seconds
             loop = asyncio.get_running_loop()
-            loop.call_later(until_beat(loop.time()), self._show_deltas)
+            loop.call_later(until_beat(loop.time(), beat_seconds), self._show_deltas)
         self._deltas.append(delta)
 
     def _show_deltas(self) -> None:

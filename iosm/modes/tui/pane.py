@@ -91,7 +91,7 @@ class Pane(Client):
         self.chat.transcript.may_lag = display.console.draws_by_itself
         self.errands = Errands(self.agent, self._tidy_soon)
         self.themes = Themes(self.agent, display)
-        self.feed = Feed(live.extensions, self.chat.transcript, self.theme)
+        self.feed = Feed(live.extensions, self.chat.transcript, display)
         self.status = Status(self.agent, live.clients, self.chat, display)
         self.composer = Composer(live.services, self.chat, self.errands, self._started)
         self.keys = Keys(live.services, self.chat, display, self.composer, self.errands, self._run_action)
