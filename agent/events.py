@@ -13,10 +13,11 @@ from iosm.agent.tools.tool import ToolResult
 
 NoticeLevel = Literal["info", "warning", "error"]
 CompactionReason = Literal["manual", "threshold", "overflow"]
+WORD = re.compile(r".[^A-Z]*")  # of a class's name
 
 
 def _snake(name: str) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+    return "_".join(WORD.findall(name)).lower()
 
 
 class AgentEvent(Struct, frozen=True, rename="camel", omit_defaults=True, tag=_snake):

@@ -6,7 +6,7 @@ from pathlib import Path
 from iosm.agent.base.files import entry_named, read_json, update_json
 from iosm.agent.base.places import Places
 from iosm.agent.packages.layout import KINDS, children, shared_skill_folders
-from iosm.agent.packages.other_agents import IN_A_PROJECT, project_folders, project_levels
+from iosm.agent.packages.other_agents import IN_A_PROJECT, project_levels
 
 TRUST_QUESTION = (
     "{} has its own extensions, settings, skills or prompts. "
@@ -18,9 +18,10 @@ OTHER_AGENTS_SERVERS = (".mcp.json", ".pi/mcp.json")
 
 def other_agents_guarded(cwd: Path) -> list[Path]:
     """The project's folders and files for other agents that iosm uses once it is trusted, apart from servers."""
-    folders = [folder.path for kind in IN_A_PROJECT for folder in project_folders(cwd, kind)]
+    levels = project_levels(cwd)
+    folders = [level / name for names in IN_A_PROJECT.values() for level in levels for name in names]
     filled = [folder for folder in (*shared_skill_folders(cwd), *folders) if children(folder)]
-    instructions = [entry_named(level / ".claude", "CLAUDE.md") for level in project_levels(cwd)]
+    instructions = [entry_named(level / ".claude", "CLAUDE.md") for level in levels]
     return [*filled, *filter(None, instructions)]
 
 

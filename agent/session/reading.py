@@ -4,6 +4,7 @@ import json
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -29,7 +30,10 @@ ROLES = [kind.__struct_config__.tag for kind in get_args(Message)]
 TYPES = [kind.__struct_config__.tag for kind in get_args(KnownEntry)]
 LINES_TO_RECOGNISE = 20
 
-_decoder = msgspec.json.Decoder(KnownEntry)
+
+@cache
+def _decoder() -> "msgspec.json.Decoder[Entry]":
+    return msgspec.json.Decoder(KnownEntry)
 
 
 class Lines(NamedTuple):
@@ -158,7 +162,7 @@ def parse_header(line: bytes, path: Path) -> Header:
 def parse_entry(line: bytes) -> Entry | None:
     """A line as an entry, or None if it is too damaged to hold a place in the tree."""
     try:
-        entry: Entry = _decoder.decode(line)
+        entry: Entry = _decoder().decode(line)
     except (ValueError, RecursionError):
         return _parse_leniently(line)
     return entry

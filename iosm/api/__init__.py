@@ -1,15 +1,21 @@
 """The public API. `__init__.pyi` lists its names, and each loads on first use, so print mode never loads numpy."""
 
 import ast
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-_HOMES = {
-    alias.name: statement.module
-    for statement in ast.parse(Path(__file__).with_suffix(".pyi").read_bytes()).body
-    if isinstance(statement, ast.ImportFrom) and statement.module
-    for alias in statement.names
-}
+from iosm.packs.pack import kept
+
+
+def _homes(stub: bytes) -> dict[str, str]:
+    """The module that each name comes from."""
+    imports = [each for each in ast.parse(stub).body if isinstance(each, ast.ImportFrom)]
+    return {alias.name: each.module for each in imports if each.module for alias in each.names}
+
+
+_STUB = Path(__file__).with_suffix(".pyi").read_bytes()
+_HOMES: dict[str, str] = kept(_STUB, partial(_homes, _STUB))
 __all__ = sorted(_HOMES)
 
 

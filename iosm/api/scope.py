@@ -169,8 +169,8 @@ class Scope:
             self.report(what, error)
 
     def watch(self, what: str) -> AbstractContextManager[None]:
-        if what in ("message_update", "an input listener") and self.standing.bundled:
-            return nullcontext()  # an alarm for each token or key would cost more than all else that it takes
+        if what in ("setup", "message_update", "an input listener") and self.standing.bundled:
+            return nullcontext()  # an alarm for each start, token or key would cost more than all else that it takes
 
         def on_slow(seconds: float) -> None:
             if what != "setup" and self._first_time(f"slow {what}"):

@@ -147,6 +147,8 @@ class Extensions:
                 staged[loaded.scope.name] = loaded
 
         traits = {each: traits_of(each, self._agent.project) for each in self._loadable(chosen)}
+        if not self._started:
+            loader.import_defaults(traits)
         # The level is enforced last, on each call as the other hooks have left it.
         for extension in sorted(traits, key=lambda each: traits[each].enforces_level):
             loaded = await stage_file(self.services, extension, traits[extension])

@@ -3,7 +3,8 @@
 import itertools
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
@@ -15,6 +16,7 @@ from iosm.agent.base.places import shorten
 from iosm.api.extension import ExtensionAPI
 from iosm.host.discovery import BUNDLED, Extension
 from iosm.host.siblings import builtins_with_siblings, private_modules
+from iosm.packs.pack import packed
 
 Setup = Callable[[ExtensionAPI], object]
 
@@ -65,6 +67,15 @@ def module_name(extension: Extension) -> str:
     if extension.origin == "bundled":
         return bundled_module_name(extension.path)
     return f"{PREFIX}{next(_versions)}_" + re.sub(r"\W", "_", extension.name)
+
+
+def import_defaults(extensions: Iterable[Extension]) -> None:
+    """Import those that are on by default from one pack, in place of one for each."""
+    with packed("iosm.default-extensions"):
+        for extension in extensions:
+            if extension.by_default:
+                with suppress(Exception):  # `load_setup` meets it again, and then it is reported
+                    import_module(module_name(extension))
 
 
 async def load_setup(extension: Extension, name: str, agent_dir: Path, *, offline: bool) -> Setup:

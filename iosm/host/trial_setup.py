@@ -46,8 +46,8 @@ async def stage_file(services: Services, extension: Extension, traits: Traits) -
             for clash in _clashes_of(extension, folder):
                 agent.warn(clash)
 
-    if await _succeeds(services, Scope(extension.name, extension.path, agent), import_it):
-        standing = Standing(extension.origin == "bundled", extension.by_default, traits.holds)
+    standing = Standing(extension.origin == "bundled", extension.by_default, traits.holds)
+    if await _succeeds(services, Scope(extension.name, extension.path, agent, standing), import_it):
         scope = await _set_up(services, Scope(extension.name, extension.path, agent, standing), setups[0])
         if scope:
             return LoadedExtension(scope, setups[0], module, traits, extension.reference)
