@@ -122,7 +122,7 @@ def lexer_for(language: str) -> "Lexer":
     from pygments.lexers import get_lexer_by_name
 
     vars(pygments.lexer)["regex_opt"] = _pattern_for_words
-    with packed(f"pygments.lexer-for-{language}"):
+    with packed(f"lexer-for-{language}"):
         return get_lexer_by_name(language)
 
 

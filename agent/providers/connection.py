@@ -9,6 +9,7 @@ import anyio
 
 from iosm.agent.providers.reply import ProviderError
 from iosm.deferred import deferred
+from iosm.packs.pack import packed
 
 if TYPE_CHECKING:
     import ssl
@@ -81,10 +82,12 @@ def _open(scheme: str, host: str, port: int, proxy_setting: str) -> "httpx.Async
     # httpx imports its command line, and with it rich, click and pygments, unless that
     # import fails.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    import httpx
-    import httpx_sse  # noqa: F401
+    with packed("http-client"):
+        import httpcore  # noqa: F401
+        import httpx
+        import httpx_sse  # noqa: F401
 
-    from iosm.agent.providers.proxies import proxy_for
+        from iosm.agent.providers.proxies import proxy_for
 
     chosen = proxy_for(scheme, host, port, proxy_setting)
     proxy = None

@@ -11,6 +11,7 @@ from iosm.agent.base.errors import UserError, describe
 from iosm.cli.arguments import Parser, UsageError, parse_own
 from iosm.cli.ending import Ending
 from iosm.deferred import deferred
+from iosm.packs.pack import packed
 
 if TYPE_CHECKING:
     from iosm.front.link import FrontLink
@@ -111,10 +112,13 @@ def _agent(argv: list[str]) -> int:
         argv = [BARE_WORDS.get(argv[0], argv[0])]
     given = parse_own(argv)
     ending = Ending()
-    with deferred("bz2", "lzma"):  # shutil imports them only to see that they exist
+    # shutil imports the two only to see that they exist.
+    with packed("any-session"), deferred("bz2", "lzma"):
         from iosm.cli import event_loop
         from iosm.cli.inputs import options_from
         from iosm.cli.launch import launch
+
+        event_loop.load_backend()
 
     if given.help or given.export or given.list_models is not None:
         from iosm.cli.reports import report

@@ -4,7 +4,9 @@ import asyncio
 import gc
 import warnings
 from collections.abc import Coroutine
+from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from iosm.agent.base.pacing import freeze_from_now_on
@@ -17,6 +19,12 @@ from iosm.host.loader import PREFIX
 # New objects between two collections. At Python's 700, what the first reply imports is walked again and again.
 YOUNG_OBJECTS = 5000
 YOUNG_OBJECTS_WITH_NO_FRAMES = 50_000
+
+
+def load_backend() -> None:
+    """Load now what anyio would on its first use."""
+    with suppress(ImportError):  # the name is anyio's to change
+        import_module("anyio._backends._asyncio")
 
 
 def run(main: Coroutine[Any, Any, int]) -> int:

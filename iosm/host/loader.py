@@ -71,7 +71,7 @@ def module_name(extension: Extension) -> str:
 
 def import_defaults(extensions: Iterable[Extension]) -> None:
     """Import those that are on by default from one pack, in place of one for each."""
-    with packed("iosm.default-extensions"):
+    with packed("default-extensions"):
         for extension in extensions:
             if extension.by_default:
                 with suppress(Exception):  # `load_setup` meets it again, and then it is reported

@@ -1,8 +1,8 @@
 """Imports modules from packs.
 
-An import that no open pack covers opens the pack of its own name. That gets each module that the
-import goes on to load, from the same package or from the standard library. The next time, those
-need no search and no file of their own, and they load quicker for sharing their strings.
+An import opens the pack of its own name, unless one is open. That gets each module that the import
+goes on to load. The next time, those need no search and no file of their own, and they load quicker
+for sharing their strings.
 """
 
 import os
@@ -18,9 +18,12 @@ from iosm.packs.pack import PACKING, Pack, Packing, stamp_of, using
 FOLDER = os.path.join(os.path.dirname(cache_from_source(__file__)), f"packs.{sys.implementation.cache_tag}")
 # What a start and a first reply load. A user's own modules and libraries are left to Python.
 PACKAGES = {
-    *("anyio", "h11", "httpcore", "httpx", "httpx_sse", "iosm", "markdown_it", "mdurl", "msgspec", "numpy"),
-    *("pygments", "wcwidth", "certifi", "idna", "socksio", "sniffio", "truststore", "typing_extensions"),
+    *("anyio", "certifi", "h11", "httpcore", "httpx", "httpx_sse", "idna", "iosm", "markdown_it", "mdurl"),
+    *("msgspec", "numpy", "pygments", "sniffio", "socksio", "truststore", "typing_extensions", "wcwidth"),
+    *sys.stdlib_module_names,
 }
+# Too large to be read again with each of the modules that may be first to import it.
+PACKED_APART = {"numpy"}
 
 
 def install(folder: str = FOLDER) -> None:
@@ -52,13 +55,11 @@ class Finder:
 
 
 def _pack_for(name: str) -> Pack | None:
-    package, current = name.partition(".")[0], PACKING.current
-    is_standard = package in sys.stdlib_module_names
-    if current and (is_standard or package == current.package):
-        return current
-    if PACKING.folder and (is_standard or package in PACKAGES):
+    if PACKING.folder is None or name.partition(".")[0] not in PACKAGES:
+        return None
+    if PACKING.current is None or name in PACKED_APART:
         return Pack(PACKING.folder, name)
-    return None
+    return PACKING.current
 
 
 def _add_to(pack: Pack, spec: ModuleSpec, loader: SourceFileLoader, folders: list[str]) -> CodeType:

@@ -22,7 +22,6 @@ class Pack:
     """What was kept under a name. It is empty if that is missing or damaged, or if a source has changed."""
 
     def __init__(self, folder: str, name: str) -> None:
-        self.package = name.partition(".")[0]
         self.modules: dict[str, PackedModule] = {}
         self._compiled: dict[object, Any] = {}  # by source
         self._stamps: dict[str, Stamp] = {}  # by path
@@ -99,7 +98,7 @@ def using(pack: Pack) -> Iterator[None]:
 
 @contextmanager
 def packed(name: str) -> Iterator[None]:
-    """Use a pack for work that a library does once, after its import. The name begins with the library's.
+    """Use one pack for several imports, or for work that a library does once after its import.
 
     The block must compile no text of a user's, which would be written to the disk.
     """
