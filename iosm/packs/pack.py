@@ -83,6 +83,7 @@ class Packing(threading.local):
 
 
 PACKING = Packing()
+_used_names: set[str] = set()
 
 
 @contextmanager
@@ -102,9 +103,10 @@ def packed(name: str) -> Iterator[None]:
 
     The block must compile no text of a user's, which would be written to the disk.
     """
-    if PACKING.folder is None:
+    if PACKING.folder is None or name in _used_names:  # a second time, the block has nothing left to load
         yield
         return
+    _used_names.add(name)
     with using(Pack(PACKING.folder, name)):
         yield
 

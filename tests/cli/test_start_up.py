@@ -77,3 +77,16 @@ def test_the_quick_exit_waits_for_an_extensions_thread_and_exit_handler(product)
     done = product.run("-p", "hi")
     assert (done.returncode, done.stdout) == (0, "finished\nunflushed")
     assert (product.cwd / "thread").exists()
+
+
+def test_the_command_loads_itself_and_its_libraries_from_packs_but_no_extension_of_a_user(product):
+    product.extension("""
+        import sys
+        from iosm.packs.importer import Loader
+        def setup(api):
+            @api.on("agent_end")
+            def note(event, ctx):
+                names = ["asyncio", "msgspec", "anyio._backends._asyncio", "httpcore", "iosm.agent.run.loop", __name__]
+                print(*[type(sys.modules[name].__loader__) is Loader for name in names], file=sys.stderr)
+    """)
+    assert product.run("-p", "hi").stderr.split() == ["True"] * 5 + ["False"]

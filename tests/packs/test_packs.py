@@ -153,16 +153,3 @@ print(zlib.crc32(repr(found).encode()), len(rules) > 100)
     ours = "from iosm.widgets.highlight import lexer_for; lexer = lexer_for('python')" + rules
     assert use(home, code=ours) == use(home, code=ours) == " ".join(usual)
     assert b"nonlocal" in packs(home)["lexer-for-python"]
-
-
-def test_the_command_loads_itself_and_its_libraries_from_packs_but_no_extension_of_a_user(product):
-    product.extension("""
-        import sys
-        from iosm.packs.importer import Loader
-        def setup(api):
-            @api.on("agent_end")
-            def note(event, ctx):
-                names = ["asyncio", "msgspec", "anyio._backends._asyncio", "httpcore", "iosm.agent.run.loop", __name__]
-                print(*[type(sys.modules[name].__loader__) is Loader for name in names], file=sys.stderr)
-    """)
-    assert product.run("-p", "hi").stderr.split() == ["True"] * 5 + ["False"]
