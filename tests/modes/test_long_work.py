@@ -209,3 +209,26 @@ def test_the_context_is_built_without_reading_what_was_compacted(tmp_path):
     summary, first_kept, *_ = context_messages(Watched(branch))
     assert summary.summary == "The totals were checked." and text_of(first_kept.content).startswith("Request 200:")
     assert min(touched) > 790
+
+
+async def test_behind_a_game_a_reply_is_read_only_as_often_as_it_is_painted():
+    beats = []
+
+    async def stream(request, reply, endpoint):
+        for piece in ("one ", "two"):
+            await reply.text(piece)
+        beats.append(reply.beat_seconds)
+        await reply.finish()
+
+    def setup(api):
+        api.register_provider(Provider("own", stream=stream, api_key="key", models=[Model("own-1", "own")]))
+
+    async with launch("snake", setup) as app:
+        await app.send("/model own-1")
+        await app.send("/snake")
+        app.terminal.advance(1)
+        await app.send("Hello")
+        await app.until(lambda: beats and not app._agent.runner.busy)
+        await app.press("q")
+        await app.send("Hello")
+    assert beats == [pytest.approx(0.2), 0.1]
