@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 CONNECT_TIMEOUT = 30
 KEEP_ALIVE_SECONDS = 60
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
-SELDOM_USED = ("certifi", "idna", "mimetypes", "socksio")  # of what httpx imports
+SELDOM_USED = ("certifi", "idna", "mimetypes", "shutil", "socksio")  # of what httpx imports
 USUAL_PORTS = {"http": 80, "https": 443}
 
 Route = tuple[str, str, int, str]  # the scheme, host and port, and the httpProxy setting

@@ -1,7 +1,6 @@
 """The one place where a path in a tool call becomes a real one."""
 
 import os
-import unicodedata
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -94,6 +93,8 @@ def _choose_name(name: str, existing: Iterable[str]) -> str:
 def _appearance(name: str) -> str:
     if name.isascii():
         return name
+    import unicodedata
+
     name = unicodedata.normalize("NFD", name).translate(STRAIGHT_QUOTES)
     for space in {each for each in name if unicodedata.category(each) == "Zs"}:
         name = name.replace(space, " ")

@@ -5,11 +5,13 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import islice, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from iosm.agent.base.errors import UserError
 from iosm.agent.base.messages import Record, well_formed
-from iosm.agent.tools.matching import LINE_ENDINGS, LOOK_ALIKES, Folded, nearest_lines
+
+if TYPE_CHECKING:
+    from iosm.agent.tools.matching import Folded
 
 MAX_LISTED_MATCHES = 10
 NEWLINE = re.compile(r"(\r?\n)")
@@ -17,7 +19,7 @@ UNDECODED = re.compile("[\udc80-\udcff]")
 BOM = "\ufeff"
 LOSSY = "would turn bytes that are not UTF-8 into \ufffd. Change only the text around them, or use iconv first."
 
-Folder = Callable[[re.Pattern[str]], Folded]
+Folder = Callable[[re.Pattern[str]], "Folded"]
 
 
 class Edit(Record, frozen=True):
@@ -36,6 +38,8 @@ class SpanEdit(NamedTuple):
 
 def apply_edits(data: bytes, edits: Sequence[Edit]) -> bytes:
     """Apply all of the edits or none. Each is matched against the file as it was."""
+    from iosm.agent.tools.matching import Folded
+
     bom = b""
     if data.startswith(codecs.BOM_UTF8):
         bom = codecs.BOM_UTF8
@@ -89,6 +93,8 @@ def _place(edit: Edit, name: str, text: str, fold: Folder) -> SpanEdit:
 
 def _unique_span(text: str, fold: Folder, old: str, name: str) -> tuple[int, int]:
     """The one place that `old` matches: exactly but for line endings, or else loosely."""
+    from iosm.agent.tools.matching import LINE_ENDINGS, LOOK_ALIKES, nearest_lines
+
     if not old:
         raise UserError(f"{name} has an empty oldText. To create or replace a whole file, use write.")
     for pieces in (LINE_ENDINGS, LOOK_ALIKES):

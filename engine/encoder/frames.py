@@ -3,7 +3,6 @@
 import numpy as np
 
 from iosm.engine.cells import ATTRS, BG, BLANK, FG, GLYPH, UPPER_HALF, Cells, Indices, Mask, largest
-from iosm.engine.encoder.half_blocks import encode_half_blocks
 from iosm.engine.encoder.palette import Depth, reduce_colours
 from iosm.engine.encoder.scroll import Scroll, find_scroll
 from iosm.engine.encoder.text_runs import FEW_CELLS, encode_text
@@ -105,6 +104,8 @@ class Encoder:
         blocks = np.count_nonzero(is_block)
         if blocks == 0:
             return [encode_text(cells, dirty, width)]
+        from iosm.engine.encoder.half_blocks import encode_half_blocks  # it loads with the first picture
+
         if blocks == len(dirty):
             return [encode_half_blocks(cells[FG], cells[BG], dirty, width, flip=self.flip_blocks), RESET_STYLE]
         top, bottom, is_text = cells[FG][is_block], cells[BG][is_block], ~is_block

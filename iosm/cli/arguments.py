@@ -40,13 +40,18 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """With no width of its own, each parser would load shutil to find the terminal's."""
+    return argparse.RawDescriptionHelpFormatter(prog, max_help_position=32, width=100)
+
+
 def own_parser() -> Parser:
     parser = Parser(
         prog="iosm",
         usage=USAGE,
         description="A full-screen coding agent. With no terminal, or with -p, it answers and exits.",
         epilog=EPILOG,
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=32, width=100),
+        formatter_class=_formatter,
         add_help=False,
         allow_abbrev=False,
     )
@@ -155,7 +160,7 @@ class Rest(NamedTuple):
 
 
 def parse_rest(arguments: argparse.Namespace, flags: Iterable["Flag"]) -> Rest:
-    parser = Parser(add_help=False, allow_abbrev=False)
+    parser = Parser(add_help=False, allow_abbrev=False, formatter_class=_formatter)
     add_later_flags(parser, flags)
     parsed, words = parser.parse_known_args(arguments.rest)
     for word in words:

@@ -112,8 +112,7 @@ def _agent(argv: list[str]) -> int:
         argv = [BARE_WORDS.get(argv[0], argv[0])]
     given = parse_own(argv)
     ending = Ending()
-    # shutil imports the two only to see that they exist.
-    with packed("any-session"), deferred("bz2", "lzma"):
+    with packed("any-session"), deferred("glob", "shutil"):
         from iosm.cli import event_loop
         from iosm.cli.inputs import options_from
         from iosm.cli.launch import launch

@@ -14,8 +14,8 @@ from iosm.deferred import deferred
 from iosm.host.hub import Hub
 from iosm.host.loader import Setup
 
-# Of what numpy imports. The last two only attach help texts to its compiled functions, in a fifth of its time.
-SELDOM_USED = ("ctypes", "pickle", "numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars")
+# Of what the screen imports. The last two only give numpy's compiled functions help texts, in a fifth of its time.
+SELDOM_USED = ("ctypes", "pickle", "shutil", "numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars")
 
 
 async def launch(given: Namespace, options: Options, setups: Sequence[Setup] = ()) -> int:

@@ -10,7 +10,6 @@ import os
 import re
 import termios
 import tty
-import unicodedata
 from contextlib import suppress
 
 from iosm.front.first_frame import FOOTER_ROWS_FILE, USUAL_FOOTER_ROWS
@@ -20,6 +19,7 @@ ENTER = ALTERNATE_SCREEN + NO_WRAPPING + BRACKETED_PASTE
 LEAVE = b"\x1b[?2004l\x1b[?7h\x1b[?1049l"
 SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|O?.)?")
 DIM, PLAIN = "\x1b[2m", "\x1b[m"
+FIRST_WIDE = "\u1100"  # no character before it takes two cells
 MIN_SIZE = (20, 8)
 CLEARING_KEYS = "\x15\x03"  # Ctrl+U and Ctrl+C
 BACKSPACES = "\x7f\x08"
@@ -118,6 +118,10 @@ def _at(column: int, row: int, text: str) -> str:
 
 
 def _width(text: str) -> int:
+    if max(text, default="") < FIRST_WIDE:
+        return len(text)
+    import unicodedata
+
     wide = sum(unicodedata.east_asian_width(each) in "WF" for each in text)
     return len(text) + wide
 

@@ -7,7 +7,7 @@ from support.programs import fresh_python
 LATER = {
     *("blessed", "wcwidth", "markdown_it", "pygments", "PIL", "yaml", "json5", "tree_sitter", "regex", "pathspec"),
     *("filelock", "watchfiles", "pyghostty", "mcp", "pygls", "jwt", "rich", "click", "pydantic", "truststore"),
-    *("socksio", "idna", "certifi", "bz2", "lzma", "pickle", "ctypes"),
+    *("socksio", "idna", "certifi", "shutil", "pickle", "ctypes"),
     *("iosm.agent.shell.classify", "iosm.extensions.features.checkpoint.keeper", "iosm.games.doom"),
 }
 LISTER = """

@@ -8,7 +8,6 @@ from iosm.engine.text import Line, Row, Span, clean, wrap
 from iosm.widgets.markdown.code import decoration, fenced_rows
 from iosm.widgets.markdown.inline import inline_spans
 from iosm.widgets.markdown.segments import Links
-from iosm.widgets.markdown.table import table_rows
 from iosm.widgets.theme import Theme
 
 if TYPE_CHECKING:
@@ -92,6 +91,8 @@ def _heading_style(tag: str, theme: Theme) -> Style:
 
 
 def _table(node: Node, width: int, theme: Theme, style: Style) -> list[Row]:
+    from iosm.widgets.markdown.table import table_rows
+
     def contents(record: Node, base: Style) -> list[Line]:
         return [inline_spans(cell.children[0].token, theme, base) for cell in record.children]
 

@@ -31,7 +31,6 @@ from iosm.widgets.transcript.folding import MAX_FOLDED, look_of
 from iosm.widgets.transcript.layout import Layout
 from iosm.widgets.transcript.markers import MarkerFilter
 from iosm.widgets.transcript.pieces import Block
-from iosm.widgets.transcript.printout import printout
 from iosm.widgets.transcript.renderers import Renderers
 from iosm.widgets.transcript.tool_block import Fold, ToolBlock
 from iosm.widgets.transcript.transcript import Transcript
@@ -195,6 +194,8 @@ class Conversation:
 
     def printout(self, width: int, *, colour: bool, limit: int = 400) -> str:
         """The last `limit` blocks, as text for the shell's own screen."""
+        from iosm.widgets.transcript.printout import printout
+
         last = self._blocks[-limit - 1 :]
         blocks = [block for block in last if not isinstance(block, HeaderBlock)]
         layout = Layout(blocks, self._transcript.options()._replace(image_width=0), width)

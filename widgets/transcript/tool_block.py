@@ -7,7 +7,6 @@ from iosm.agent.base.messages import Image, ToolResultMessage, text_of
 from iosm.agent.tools.tool import ToolResult
 from iosm.engine.text import Row, Span, truncate, wrap
 from iosm.widgets.controls import controls_shown
-from iosm.widgets.diff import diff_rows
 from iosm.widgets.figures import duration
 from iosm.widgets.theme import Theme
 from iosm.widgets.transcript.arguments import parse_partial, shortened, summarise
@@ -206,6 +205,8 @@ class ToolBlock(Block):
         body = base._replace(text=text, clipped=clipped)
         chunks: Pieces
         if kind == "diff":
+            from iosm.widgets.diff import diff_rows
+
             chunks = Chunks(body._replace(layout=diff_rows), size=DIFF_CHUNK)
         elif kind == "code":
             chunks = code_chunks(body, text, str(self.arguments.get("path", "")))

@@ -12,11 +12,9 @@ from iosm.agent.commands.actions import action
 from iosm.agent.events import QuitRequested
 from iosm.agent.run.runtime import RESTING
 from iosm.api.external import edit_file
-from iosm.modes.tui.clipboard import pasted_image
 from iosm.modes.tui.console import TerminalLostError
 from iosm.modes.tui.pane import Pane
 from iosm.terminal_modes import MOUSE_OFF, MOUSE_ON
-from iosm.widgets.meter import MeterView
 
 KEYBOARD = "it acts on the user's own draft or terminal"
 DOUBLE_ESCAPE_SECONDS = 0.5
@@ -104,6 +102,8 @@ async def paste_image(pane: Pane) -> None:
     """Attach the image on the clipboard."""
     import tempfile
 
+    from iosm.modes.tui.clipboard import pasted_image
+
     descriptor, path = tempfile.mkstemp(".png", "iosm-clipboard-")
     with open(descriptor, "wb") as file:
         found = await pasted_image(file)
@@ -177,6 +177,8 @@ def toggle_mouse(pane: Pane) -> None:
 @action("fps", key="app.meter.toggle")
 def toggle_meter(pane: Pane) -> None:
     """Show or hide frames a second, frame time and bytes a frame."""
+    from iosm.widgets.meter import MeterView
+
     screen = pane.display.screen
     for layer in screen.stack.created:
         if isinstance(layer.widget, MeterView):

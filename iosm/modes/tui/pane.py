@@ -24,7 +24,6 @@ from iosm.api.client import Client, Placement, Question, StatusLevel
 from iosm.engine import Event, Focus, Key, Overlay, OverlayOptions, Widget
 from iosm.host.live import LiveSession
 from iosm.modes.headless import Prompt
-from iosm.modes.tui import clipboard, questions
 from iosm.modes.tui.composer import Composer
 from iosm.modes.tui.configuration import apply_display_settings, bind_keys
 from iosm.modes.tui.display import Display
@@ -272,6 +271,8 @@ class Pane(Client):
         self.status.update()
 
     async def ask(self, question: Question) -> Any:
+        from iosm.modes.tui import questions
+
         return await questions.ask(self.display, question)
 
     async def approve(self, approval: "Approval") -> "Decision | None":
@@ -342,6 +343,8 @@ class Pane(Client):
 
     def copy(self, text: str) -> None:
         async def copy_and_tell() -> None:
+            from iosm.modes.tui import clipboard
+
             self.flash(await clipboard.copy(text, self.send))
 
         self.errands.spawn(copy_and_tell)
