@@ -9,11 +9,11 @@ import sys
 from functools import partial
 from importlib import import_module
 
-from iosm.packs.pack import PACKING
+from iosm.packs.pack import PACKING, kept
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import CodeType
+    from collections.abc import Callable
     from typing import Any
 
 LAST_KNOWN_PYTHON = (3, 14)  # `Patterns` relies on the inside of `re`
@@ -23,16 +23,14 @@ def install() -> None:
     if sys.version_info[:2] <= LAST_KNOWN_PYTHON:
         Patterns().install()
     # A module's own name hides the built-in one.
-    vars(collections)["eval"] = lambda text, *names: eval(_code(text, "eval"), *names)
-    vars(import_module("dataclasses"))["exec"] = lambda text, *names: exec(_code(text, "exec"), *names)
+    vars(collections)["eval"] = partial(_run, eval, "eval")
+    vars(import_module("dataclasses"))["exec"] = partial(_run, exec, "exec")
 
 
-def _code(text: str, mode: str) -> "CodeType | str":
-    pack = PACKING.current
-    if pack is None:
-        return text
-    code: CodeType = pack.compiled(text, partial(compile, text, "<string>", mode, dont_inherit=True))
-    return code
+def _run(usual: "Callable[..., Any]", mode: str, source: object, /, *names: object, **options: object) -> "Any":
+    if type(source) is str:
+        source = kept(source, partial(compile, source, "<string>", mode, dont_inherit=True))
+    return usual(source, *names, **options)
 
 
 class Patterns:
