@@ -185,8 +185,12 @@ class Hooks:
         return await self.call_all(name_of(event), event)
 
     async def call_all(self, name: str, argument: object) -> list[Any]:
-        answers = [await handler(argument) for handler in self.of(name)]
-        return [answer for answer in answers if answer is not None]
+        answers = []
+        for handler in self.of(name):
+            answer = await handler(argument)
+            if answer is not None:
+                answers.append(answer)
+        return answers
 
     async def first_answer(self, event: AgentEvent) -> Any:
         """Call the handlers until one answers, and return that answer."""

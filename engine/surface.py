@@ -34,11 +34,13 @@ class Surface:
 
     def view(self, x: int, y: int, width: int, height: int) -> "Surface":
         """Return the part of that rectangle that lies on this surface. It shares the cells."""
-        left, top = max(0, x), max(0, y)
+        right, bottom = x + width, y + height
+        if x < 0 or y < 0 or width < 0 or height < 0:  # a slice would count a negative number from the end
+            x, y, right, bottom = max(0, x), max(0, y), max(0, right), max(0, bottom)
         view = Surface.__new__(Surface)
-        view.cells = self.cells[:, top : max(top, y + height), left : max(left, x + width)]
-        view.height, view.width = view.cells.shape[1:]
-        view.x, view.y = self.x + left, self.y + top
+        view.cells = self.cells[:, y:bottom, x:right]
+        _, view.height, view.width = view.cells.shape
+        view.x, view.y = self.x + x, self.y + y
         return view
 
     @property
@@ -56,12 +58,7 @@ class Surface:
 
     def fill(self, style: Style = PLAIN, character: str = " ") -> None:
         """Cover the surface with one narrow character."""
-        cell = planes.rasterise((Span(character, style),))[0]
-        if cell.shape[1] != 1:
-            raise ValueError(f"fill needs a character of one cell, not {character!r}")
-        self.cells[:BG] = cell[:BG, :, None]
-        if style.bg is not None:
-            self.cells[BG] = cell[BG]
+        _fill(self.cells, style, character)
 
     def text(self, x: int, y: int, text: str, style: Style = PLAIN) -> int:
         """Paint one line of text, and return the column after it."""
@@ -72,17 +69,14 @@ class Surface:
         """Paint spans side by side, and return the column after them."""
         row, sets_background = planes.rasterise(tuple(line))
         end: int = x + row.shape[1]
-        left, right = max(0, x), min(self.width, end)
-        if left < right and 0 <= y < self.height:
-            source, target = row[:, left - x : right - x], self.cells[:, y, left:right]
-            target[:BG] = source[:BG]
-            if sets_background:
-                np.copyto(target[BG], source[BG], where=source[BG] != KEEP)
-            # Either edge may have cut a wide glyph in two.
-            if x < 0 and target[GLYPH, 0] == TAIL:
-                target[GLYPH, 0] = SPACE
-            if end > right and target[GLYPH, -1] & WIDE:
-                target[GLYPH, -1] = SPACE
+        if x == end or end <= 0 or x >= self.width or not 0 <= y < self.height:
+            return end
+        if x < 0 or end > self.width:
+            row = _cut(row, max(0, -x), self.width - x)
+            x = max(0, x)
+        self.cells[:BG, y, x:end] = row[:BG]
+        if sets_background:
+            np.copyto(self.cells[BG, y, x:end], row[BG], where=row[BG] != KEEP)
         return end
 
     def restyle(self, style: Style) -> None:
@@ -96,8 +90,7 @@ class Surface:
 
     def box(self, style: Style = PLAIN, title: Line = (), footer: Line = ()) -> "Surface":
         """Draw a rounded border, and return the view inside it."""
-        self.view(0, 0, 1, self.height).fill(style, "│")
-        self.view(self.width - 1, 0, 1, self.height).fill(style, "│")
+        _fill(self.cells[:, :, :: max(1, self.width - 1)], style, "│")  # the first column and the last
         self._border_row(self.height - 1, "╰╯", style, footer)
         self._border_row(0, "╭╮", style, title)
         return self.view(1, 1, self.width - 2, self.height - 2)
@@ -116,7 +109,9 @@ class Surface:
     def blit(self, x: int, y: int, source: "Surface") -> None:
         """Copy `source` here, but for its transparent cells."""
         target = self.view(x, y, source.width, source.height)
-        cells = source.view(max(0, -x), max(0, -y), target.width, target.height).cells
+        cells = source.cells
+        if cells.shape != target.cells.shape:
+            cells = source.view(max(0, -x), max(0, -y), target.width, target.height).cells
         if not cells.size:
             return
         if np.count_nonzero(cells[GLYPH]) < cells[GLYPH].size:  # `TRANSPARENT` is zero
@@ -138,6 +133,25 @@ class Surface:
     def lines(self) -> list[str]:
         """Return the text of each row, without trailing spaces."""
         return ["".join(map(planes.glyph_text, row)).rstrip() for row in self.cells[GLYPH].tolist()]
+
+
+def _fill(cells: Cells, style: Style, character: str) -> None:
+    cell = planes.rasterise((Span(character, style),))[0]
+    if cell.shape[1] != 1:
+        raise ValueError(f"fill needs a character of one cell, not {character!r}")
+    cells[:BG] = cell[:BG, :, None]
+    if style.bg is not None:
+        cells[BG] = cell[BG]
+
+
+def _cut(row: Cells, start: int, end: int) -> Cells:
+    """Return those cells of a row, with a space where either edge cuts a wide glyph in two."""
+    part = row[:, start:end].copy()
+    if part.size and part[GLYPH, 0] == TAIL:
+        part[GLYPH, 0] = SPACE
+    if part.size and part[GLYPH, -1] & WIDE:
+        part[GLYPH, -1] = SPACE
+    return part
 
 
 def _mend(cells: Cells, width: int) -> None:

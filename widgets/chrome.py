@@ -19,9 +19,11 @@ def prompted(surface: Surface, theme: Theme, role: str = "accent") -> Surface:
 
 def border_note(box: Surface, y: int, note: Span, *, after: int = 0) -> None:
     """Write at the right of a border, unless that would cover a label `after` cells wide."""
+    if not note.text:
+        return
     x = box.width - text_width(note.text) - 4
     first_free = after + 4 if after else 2
-    if note.text and x >= first_free:
+    if x >= first_free:
         box.text(x, y, f" {note.text} ", note.style)
 
 

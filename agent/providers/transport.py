@@ -220,7 +220,7 @@ async def _read_events(
         error = http_failure(response.status_code, response.headers, text, _secrets(endpoint))
         raise ProviderError(f"The server did not answer with an event stream. Check baseUrl. {error}", error.kind)
 
-    now = asyncio.get_running_loop().time  # anyio's `current_time` looks for the loop each time
+    now = asyncio.get_running_loop().time  # anyio's clock and sleep look for the loop each time
     last_event = 0.0
     async with aclosing(EventSource(response).aiter_sse()) as events:
         async for event in events:
@@ -232,7 +232,7 @@ async def _read_events(
             if event.data and event.event != "ping":
                 await _feed(decoder, event.data, endpoint)
             if trickling and decoder.reply.stop_reason == "pending" and deadline.is_generous:
-                await anyio.sleep(until_beat(now() + READING_SECONDS, decoder.reply.beat_seconds))
+                await asyncio.sleep(until_beat(now() + READING_SECONDS, decoder.reply.beat_seconds))
             last_event = now()
             deadline.note_event(last_event)
 

@@ -69,6 +69,8 @@ class GrowingMarkdown:
         if settled:
             resume = self._segments[settled]
         fresh = list(segments(text, resume))
+        unchanged = _shared_length(fresh, self._segments[settled:])
+        settled, fresh = settled + unchanged, fresh[unchanged:]
         self._segments[settled:] = fresh
         if self._linked is not None or any(map(defines_link, fresh)):
             # A definition can change any segment before it.

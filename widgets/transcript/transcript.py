@@ -150,11 +150,7 @@ class Transcript(Widget):
         if surface.rect == self._area:
             frame.scrolled(surface, rows_scrolled(self._shown, shown))
         self._area, self._shown = surface.rect, shown
-        y = 0
-        for excerpt in shown:
-            area = surface.view(0, y, self.layout.width, len(excerpt.rows))
-            self._paint_excerpt(excerpt, area, frame)
-            y += len(excerpt.rows)
+        self._paint_excerpts(shown, surface, frame)
         if not below:
             self._unseen = False
         if self._unseen and surface.height > 2:
@@ -200,11 +196,21 @@ class Transcript(Widget):
                 block.version += 1
             frame.again(started + seconds + 1 - frame.time)
 
-    def _paint_excerpt(self, excerpt: Excerpt, area: Surface, frame: Frame) -> None:
-        laid_out, rows = excerpt.laid_out, excerpt.rows
-        area.cells[:] = laid_out.painted.cells[:, rows.start : rows.stop]
-        if laid_out.piece.widget:
-            _paint_widget(laid_out.piece.widget, excerpt, area, frame)
+    def _paint_excerpts(self, shown: list[Excerpt], surface: Surface, frame: Frame) -> None:
+        page = surface.cells[:, :, : self.layout.width]
+        y = 0
+        for excerpt in shown:
+            laid_out, rows = excerpt.laid_out, excerpt.rows
+            page[:, y : y + len(rows)] = laid_out.painted.cells[:, rows.start : rows.stop]
+            if laid_out.piece.widget or self._search or self._selection:
+                self._paint_over(excerpt, surface.view(0, y, self.layout.width, len(rows)), frame)
+            y += len(rows)
+
+    def _paint_over(self, excerpt: Excerpt, area: Surface, frame: Frame) -> None:
+        """Add what is not kept with a piece's rows: its widget, or the marks of a search and a selection."""
+        widget = excerpt.laid_out.piece.widget
+        if widget:
+            _paint_widget(widget, excerpt, area, frame)
             return
         if self._search:
             self._mark_matches(self._search, excerpt, area)
