@@ -29,7 +29,9 @@ from iosm.widgets.transcript.renderers import Renderable
 
 def code_chunks(base: Piece, code: str, name: str) -> Pieces:
     """Highlight code of any length. `name` is a language or a path."""
-    language = language_of(name)
+    language = ""
+    if code:  # until then a fence's label may be half written, and name another language
+        language = language_of(name)
     piece = base._replace(text=code, layout=code_rows, arguments=(language,))
     chunks = Chunks(piece, partial(left_open, language=language))
     if len(chunks) == 1:  # a list tells its length far quicker, and a growing reply asks in each frame

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from iosm.agent.base.messages import AssistantMessage, Text, UserMessage
+from iosm.widgets import highlight
 from iosm.widgets.transcript import blocks
 from iosm.widgets.transcript.layout import Layout
 
@@ -88,6 +89,16 @@ def test_a_delta_lays_out_only_the_end_of_a_2000_line_reply(chat, laid_out, open
 def test_parsers_are_imported_only_when_something_needs_them():
     result = subprocess.run([sys.executable, "-c", FIRST_FRAME], capture_output=True, text=True, check=True)
     assert result.stdout.splitlines() == ["", "markdown_it", "markdown_it pygments"]
+
+
+def test_a_label_that_is_half_streamed_loads_no_other_lexer(chat, monkeypatch):
+    asked, lexer_for = set(), highlight.lexer_for
+    monkeypatch.setattr(highlight, "lexer_for", lambda language: asked.add(language) or lexer_for(language))
+    highlight._tokens.cache_clear()
+    terminal = chat()
+    for delta in ("```", "c", "s", "s\n", "a {}"):
+        terminal.stream(delta)
+    assert asked == {"css"}
 
 
 def test_the_transcript_tells_the_engine_how_far_it_scrolled(chat, monkeypatch):
