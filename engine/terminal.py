@@ -151,7 +151,7 @@ class Terminal:
         rest = self._write_until(memoryview(data), last_progress + IN_PLACE_SECONDS)
         # A pty is writable only when nearly empty, which is too seldom to tell slow from paused.
         poll_seconds = POLL_SECONDS if patience < math.inf else None
-        while True:
+        while rest:
             rest = self._write_some(rest)
             if not rest:
                 break
@@ -176,22 +176,23 @@ class Terminal:
 
     def _write_some(self, data: memoryview) -> memoryview:
         """Write what the terminal takes at once, and return the rest."""
-        with contextlib.suppress(BlockingIOError):
-            while data:
-                data = data[os.write(self._fd, data) :]
-        return data
+        try:
+            return data[os.write(self._fd, data) :]
+        except BlockingIOError:
+            return data
 
     def _write_until(self, data: memoryview, deadline: float) -> memoryview:
         """Write, waiting in place until the deadline, and return the rest.
 
         A picture fills a pty many times over, and each wait through the event loop costs CPU.
         """
-        while True:
+        while data:
             data = self._write_some(data)
             seconds_left = deadline - time.monotonic()
             if not data or seconds_left <= 0:
-                return data
+                break
             select.select([], [self._fd], [], min(seconds_left, POLL_SECONDS))
+        return data
 
     def _write_now(self, data: bytes) -> None:
         self._write_until(memoryview(data), time.monotonic() + RESTORE_SECONDS)

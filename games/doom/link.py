@@ -1,9 +1,10 @@
-"""The socket and the shared screen between a game and its worker."""
+"""The pipes and the shared screen between a game and its worker."""
 
 import mmap
-import socket
+import os
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
+from io import FileIO
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,11 @@ class WorkerLink(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        self._socket, self.far_end = map(self.enter_context, socket.socketpair())
-        self._socket.setblocking(False)
+        # On one socket, taking an answer would wake the worker for nothing.
+        self.worker_input, self._requests = self._pipe()
+        self._answers, self.worker_output = self._pipe()
+        os.set_blocking(self._requests.fileno(), False)
+        os.set_blocking(self._answers.fileno(), False)
         shared = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         shared.truncate(worker.SCREEN_BYTES)
         self.screen_descriptor = shared.fileno()
@@ -41,10 +45,9 @@ class WorkerLink(ExitStack):
         self._is_answered = False
 
     def ask(self, request: bytes) -> None:
-        """Send a request to a worker that `is_waiting`."""
+        """Send a request to a worker that `is_waiting`. If it has died, its exit status tells why."""
         self._is_answered = False
-        with suppress(OSError):  # it has ended, and its exit status tells why
-            self._socket.sendall(request)
+        self._requests.write(request)
 
     def is_waiting(self) -> bool:
         """Tell whether the worker has answered the last request."""
@@ -60,13 +63,14 @@ class WorkerLink(ExitStack):
 
     def hang_up(self) -> None:
         """End the worker's input, at which it exits."""
-        self._socket.close()
+        self._requests.close()
+
+    def _pipe(self) -> tuple[FileIO, FileIO]:
+        reading, writing = os.pipe()
+        return self.enter_context(FileIO(reading)), self.enter_context(FileIO(writing, "w"))
 
     def _receive(self) -> None:
-        try:
-            state = self._socket.recv(1)
-        except OSError:  # there is none yet
-            return
+        state = self._answers.read(1)  # None if there is none yet
         if state:
             self._answer = Answer(self._picture(), state)
             self._is_answered = True

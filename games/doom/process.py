@@ -97,8 +97,8 @@ class Doom:
             command = [sys.executable, "-I", "-S", "-u", worker.__file__]
             process = await anyio.open_process(
                 [*command, self._library, self.wad, str(link.screen_descriptor)],
-                stdin=link.far_end.fileno(),
-                stdout=link.far_end.fileno(),
+                stdin=link.worker_input.fileno(),
+                stdout=link.worker_output.fileno(),
                 stderr=log,
                 cwd=self.folder,
                 pass_fds=[link.screen_descriptor],
