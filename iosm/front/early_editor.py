@@ -23,6 +23,9 @@ FIRST_WIDE = "\u1100"  # no character before it takes two cells
 MIN_SIZE = (20, 8)
 CLEARING_KEYS = "\x15\x03"  # Ctrl+U and Ctrl+C
 BACKSPACES = "\x7f\x08"
+# As in `agent/base/places.py`, which is too slow to load here.
+AGENT_DIR_VARIABLE = "IOSM_CODING_AGENT_DIR"
+USUAL_AGENT_DIR = "~/.iosm/agent"
 
 
 class EarlyEditor:
@@ -44,7 +47,7 @@ class EarlyEditor:
         too_small = columns < MIN_SIZE[0] or rows < MIN_SIZE[1]
         if too_small or os.environ.get("TERM", "dumb") == "dumb" or "--running" in argv:
             return None
-        agent_dir = _flag(argv, "--agent-dir") or os.environ.get("IOSM_CODING_AGENT_DIR") or "~/.iosm/agent"
+        agent_dir = _flag(argv, "--agent-dir") or os.environ.get(AGENT_DIR_VARIABLE) or USUAL_AGENT_DIR
         agent_dir = os.path.expanduser(agent_dir)
         model = _flag(argv, "--model") or _saved(agent_dir, "settings.json", "defaultModel")
         footer_rows = _saved(agent_dir, FOOTER_ROWS_FILE, "rows")

@@ -1,5 +1,8 @@
 """What a start may load, and how it ends."""
 
+from iosm.agent.base import places
+from iosm.cli.dispatch import SUBCOMMANDS
+from iosm.front import early_editor, start
 from support.product import enter
 from support.programs import fresh_python
 
@@ -42,6 +45,12 @@ def test_the_front_loads_next_to_nothing(tmp_path):
     added = set(fresh_python(code + "print(*{*sys.modules} - known)", tmp_path))
     assert "iosm.front.early_editor" in added
     assert added & {"typing", "asyncio", "dataclasses", "argparse", "subprocess", "msgspec", "iosm.agent"} == set()
+
+
+def test_what_the_front_repeats_to_spare_an_import_is_the_same():
+    assert set(SUBCOMMANDS) <= start.PLAIN_WORDS
+    assert early_editor.AGENT_DIR_VARIABLE == places.AGENT_DIR_VARIABLE
+    assert early_editor.USUAL_AGENT_DIR == places.USUAL_AGENT_DIR
 
 
 def test_what_a_start_put_off_works_for_an_extension(product):
