@@ -1,11 +1,12 @@
 """Encodes changed picture cells with no Python loop.
 
-Each cell becomes a row of tokens from lookup tables: a move to its row, a move to its column, and
-five for its colours and glyph. All are filled in, and then those that the cell needs are picked.
+Each cell becomes a row of slots: a move to its row, a move to its column, and five for its colours
+and glyph. Each slot is given the number of a token, and those that the cell needs are looked up.
 """
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,21 @@ from iosm.engine.encoder.text_runs import BACKGROUND, FOREGROUND, colour_code
 from iosm.engine.encoder.tokens import join_tokens, token_table
 from iosm.engine.style import INDEXED
 
-ROW, COLUMN, OPENING, FIRST, SECOND, THIRD, ENDING = range(7)  # the slots of a cell's tokens
+ROW, COLUMN, OPENING, FIRST, SECOND, THIRD, ENDING = range(7)  # the slots of a cell
 SLOTS = 8  # one is spare, as numpy copies rows of eight much faster than rows of seven
+USUAL_REACH = 512  # rows or columns, so that one spelling serves nearly every screen
+
+
+class Spelling(NamedTuple):
+    """The tokens for every slot, end to end."""
+
+    tokens: Tokens
+    starts: list[int]  # by slot: the number of its first token
+    needed: Mask  # by form: the slots that it needs, but for those of the moves
+
+    def fill(self, slots: Cells, slot: int, keys: Cells) -> None:
+        """Give one slot of every cell the number of the token for that cell's key."""
+        np.add(keys, self.starts[slot], out=slots[:, slot])
 
 
 def encode_half_blocks(
@@ -33,21 +47,28 @@ def encode_half_blocks(
     Their colours are all RGB or all indexed.
     """
     inks = choose_inks(top, bottom, flip)
-    tokens = np.empty((len(dirty), SLOTS), np.uint64)
-    if top[0] >= INDEXED:
-        needed = _add_indexed_colours(tokens, inks)
+    slots = np.empty((len(dirty), SLOTS), np.uint32)
+    reach = max(width, dirty.item(-1) // width + 1, USUAL_REACH)
+    if top.item(0) >= INDEXED:
+        spelling = _indexed_spelling(reach)
+        _add_indexed_colours(slots, spelling, inks)
     else:
-        needed = _add_rgb_colours(tokens, inks)
-    _add_moves(tokens, needed, dirty, width)
-    return join_tokens(tokens.ravel().compress(needed.ravel()))
+        spelling = _rgb_spelling(reach)
+        _add_rgb_colours(slots, spelling, inks)
+    needed = spelling.needed.take(inks.form, axis=0)
+    _add_moves(slots, needed, spelling, dirty, width)
+    return join_tokens(spelling.tokens.take(slots.ravel().compress(needed.ravel())))
 
 
-def _slot_table(colour_slots: Callable[[Form], set[int]]) -> Mask:
-    """Mark the slots that each form needs, but for those of the moves."""
+def _spelling(reach: int, colours: list[Tokens], colour_slots: Callable[[Form], set[int]]) -> Spelling:
+    """Put the moves, of up to `reach` cells, before the tables for the slots from `OPENING` on."""
+    to_row = token_table(f"\x1b[{row + 1}H" for row in range(reach))
+    forward = token_table(["", "\x1b[C", *(f"\x1b[{cells}C" for cells in range(2, reach))])
+    tables = [to_row, forward, *colours]
     needed = np.zeros((len(FORMS), SLOTS), bool)
     for slots, form in zip(needed, FORMS, strict=True):
         slots[[*colour_slots(form), ENDING]] = True
-    return needed
+    return Spelling(np.concatenate(tables), [0, *accumulate(map(len, tables))], needed)
 
 
 def _pair_table(pattern: str) -> Tokens:
@@ -59,20 +80,6 @@ def _pair_table(pattern: str) -> Tokens:
     return pairs.ravel()
 
 
-class RgbTables(NamedTuple):
-    """Two colours are spelt `ESC[38;2;` `R;G;` `B;48;2` `;R;G` `;Bm▀`.
-
-    One colour alone takes the opening and the last two.
-    """
-
-    slots: Mask
-    opening: Tokens  # by form
-    first_red_green: Tokens
-    first_blue: Tokens
-    last_red_green: Tokens
-    ending: Tokens  # by `form << 8 | blue`
-
-
 def _rgb_slots(form: Form) -> set[int]:
     if form.sets_fg and form.sets_bg:
         return {OPENING, FIRST, SECOND, THIRD}
@@ -81,8 +88,12 @@ def _rgb_slots(form: Form) -> set[int]:
     return set()
 
 
-@cache
-def _rgb_tables() -> RgbTables:
+@lru_cache(maxsize=2)
+def _rgb_spelling(reach: int) -> Spelling:
+    """Spell two colours as `ESC[38;2;` `R;G;` `B;48;2` `;R;G` `;Bm▀`.
+
+    One colour alone takes the opening and the last two.
+    """
     endings = []
     for form in FORMS:
         if form.sets_fg or form.sets_bg:
@@ -90,40 +101,25 @@ def _rgb_tables() -> RgbTables:
         else:
             endings += [form.glyph] * 256
     openings = {(False, False): "", (False, True): "\x1b[38;2", (True, False): "\x1b[48;2", (True, True): "\x1b[38;2;"}
-    return RgbTables(
-        slots=_slot_table(_rgb_slots),
-        opening=token_table(openings[form.sets_bg, form.sets_fg] for form in FORMS),
-        first_red_green=_pair_table("{};"),
-        first_blue=token_table(f"{blue};48;2" for blue in range(256)),
-        last_red_green=_pair_table(";{}"),
-        ending=token_table(endings),
-    )
+    colours = [
+        token_table(openings[form.sets_bg, form.sets_fg] for form in FORMS),
+        _pair_table("{};"),
+        token_table(f"{blue};48;2" for blue in range(256)),
+        _pair_table(";{}"),
+        token_table(endings),
+    ]
+    return _spelling(reach, colours, _rgb_slots)
 
 
-def _add_rgb_colours(tokens: Tokens, inks: Inks) -> Mask:
-    """Fill in the slots for colours and glyphs, and return which slots each cell needs."""
-    tables = _rgb_tables()
-    form, first = inks.form.astype(np.intp), inks.fg.astype(np.intp)
+def _add_rgb_colours(slots: Cells, spelling: Spelling, inks: Inks) -> None:
+    form, first = inks.form.astype(np.uint32), inks.fg
     keeps_bg = inks.form & SETS_BG == 0
-    last = (inks.bg ^ (inks.fg ^ inks.bg) * keeps_bg).astype(np.intp)  # the colour that is spelt last
-
-    tokens[:, OPENING] = tables.opening.take(form)
-    tokens[:, FIRST] = tables.first_red_green.take(first >> 8)
-    tokens[:, SECOND] = tables.first_blue.take(first & 255)
-    tokens[:, THIRD] = tables.last_red_green.take(last >> 8)
-    tokens[:, ENDING] = tables.ending.take(form << 8 | last & 255)
-    return tables.slots.take(form, axis=0)
-
-
-class IndexedTables(NamedTuple):
-    """Two colours are spelt `ESC[` `38;5;N` `;` `48;5;N` `m▀`."""
-
-    slots: Mask
-    opening: Tokens
-    fg: Tokens
-    separator: Tokens
-    bg: Tokens
-    ending: Tokens  # by form
+    last = inks.bg ^ (inks.fg ^ inks.bg) * keeps_bg  # the colour that is spelt last
+    spelling.fill(slots, OPENING, form)
+    spelling.fill(slots, FIRST, first >> 8)
+    spelling.fill(slots, SECOND, first & 255)
+    spelling.fill(slots, THIRD, last >> 8)
+    spelling.fill(slots, ENDING, form << 8 | last & 255)
 
 
 def _indexed_slots(form: Form) -> set[int]:
@@ -136,48 +132,37 @@ def _indexed_slots(form: Form) -> set[int]:
     return set()
 
 
-@cache
-def _indexed_tables() -> IndexedTables:
-    colours = range(INDEXED, INDEXED + 256)
-    return IndexedTables(
-        slots=_slot_table(_indexed_slots),
-        opening=token_table(["\x1b["]),
-        fg=token_table(colour_code(colour, FOREGROUND) for colour in colours),
-        separator=token_table([";"]),
-        bg=token_table(colour_code(colour, BACKGROUND) for colour in colours),
-        ending=token_table(f"m{form.glyph}" if _indexed_slots(form) else form.glyph for form in FORMS),
-    )
+@lru_cache(maxsize=2)
+def _indexed_spelling(reach: int) -> Spelling:
+    """Spell two colours as `ESC[` `38;5;N` `;` `48;5;N` `m▀`."""
+    palette = range(INDEXED, INDEXED + 256)
+    colours = [
+        token_table(["\x1b["]),
+        token_table(colour_code(colour, FOREGROUND) for colour in palette),
+        token_table([";"]),
+        token_table(colour_code(colour, BACKGROUND) for colour in palette),
+        token_table(f"m{form.glyph}" if _indexed_slots(form) else form.glyph for form in FORMS),
+    ]
+    return _spelling(reach, colours, _indexed_slots)
 
 
-def _add_indexed_colours(tokens: Tokens, inks: Inks) -> Mask:
-    tables = _indexed_tables()
-    tokens[:, OPENING] = tables.opening
-    tokens[:, FIRST] = tables.fg.take(inks.fg & 255)
-    tokens[:, SECOND] = tables.separator
-    tokens[:, THIRD] = tables.bg.take(inks.bg & 255)
-    tokens[:, ENDING] = tables.ending.take(inks.form)
-    return tables.slots.take(inks.form, axis=0)
+def _add_indexed_colours(slots: Cells, spelling: Spelling, inks: Inks) -> None:
+    slots[:, OPENING] = spelling.starts[OPENING]
+    spelling.fill(slots, FIRST, inks.fg & 255)
+    slots[:, SECOND] = spelling.starts[SECOND]
+    spelling.fill(slots, THIRD, inks.bg & 255)
+    spelling.fill(slots, ENDING, inks.form.astype(np.uint32))
 
 
-@lru_cache(maxsize=4)
-def _move_tables(size: int) -> tuple[Tokens, Tokens]:
-    """Spell the moves to the start of each row, and those forward by each number of cells."""
-    to_row = [f"\x1b[{row + 1}H" for row in range(size)]
-    forward = ["", "\x1b[C", *(f"\x1b[{cells}C" for cells in range(2, size))]
-    return token_table(to_row), token_table(forward)
-
-
-def _add_moves(tokens: Tokens, needed: Mask, dirty: Indices, width: int) -> None:
+def _add_moves(slots: Cells, needed: Mask, spelling: Spelling, dirty: Indices, width: int) -> None:
     """Send each row's first cell to the start of that row, and every cell forward over any gap."""
-    last_row = int(dirty[-1]) // width
-    to_row, forward = _move_tables(max(width, last_row + 1, 512))
-    row_starts = dirty.searchsorted(np.arange(0, last_row * width + 1, width))
+    row_starts = dirty.searchsorted(np.arange(0, dirty.item(-1) + 1, width))
     rows, columns = np.divmod(dirty.take(row_starts), width)
     steps = np.empty_like(dirty)  # from the cell before, so that 1 is no gap
     np.subtract(dirty[1:], dirty[:-1], out=steps[1:])
     steps[row_starts] = columns + 1
-    tokens[:, ROW][row_starts] = to_row.take(rows)
+    slots[:, ROW][row_starts] = rows + spelling.starts[ROW]
     needed[:, ROW][row_starts] = True
     after_gap = (steps != 1).nonzero()[0]
-    tokens[:, COLUMN][after_gap] = forward.take(steps.take(after_gap) - 1)
+    slots[:, COLUMN][after_gap] = steps.take(after_gap) + (spelling.starts[COLUMN] - 1)
     needed[:, COLUMN][after_gap] = True

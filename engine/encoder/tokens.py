@@ -15,19 +15,29 @@ def token_table(texts: Iterable[str]) -> Tokens:
 def join_tokens(tokens: Tokens) -> memoryview:
     """Return the bytes of the tokens in order, without their padding.
 
-    Each is written whole where the text of the one before it ends, and so over that one's padding.
-    This takes under half the time of deleting the NULs one by one.
+    The text is built in words of 64 bits, as numpy is slow to store anything at an odd address.
+    Each token is shifted to its place in a word, and added to it. What is shifted out belongs to
+    the word in which the next token starts, and so goes in with that one.
     """
     tokens = tokens.ravel()
     lengths = np.bitwise_count((tokens.view(np.uint8) != 0).view(np.uint64))
-    starts = np.zeros(len(tokens) + 1, np.intp)
-    starts[1:] = lengths
+    starts = np.empty(len(tokens) + 1, np.uint64)  # in bits; the last is for what the last token shifts out
+    starts[0] = 0
+    starts[1:] = lengths * 8
     starts.cumsum(out=starts)
-    size = int(starts[-1])
-    text = np.empty(size + tokens.itemsize, np.uint8)
-    at_every_byte: Tokens = np.ndarray(size + 1, np.uint64, text, strides=(1,))
-    at_every_byte[starts[:-1]] = tokens
-    return text[:size].data
+    size = starts.item(-1) // 8
+
+    shifts = starts[:-1] & 63
+    parts = np.empty_like(starts)
+    parts[-1] = 0
+    np.left_shift(tokens, shifts, out=parts[:-1])
+    np.subtract(64, shifts, out=shifts)
+    parts[1:] |= np.right_shift(tokens, shifts, out=shifts)
+
+    words = np.zeros(size // 8 + 1, np.uint64)
+    starts >>= 6
+    np.add.at(words, starts.view(np.intp), parts)
+    return words.view(np.uint8)[:size].data
 
 
 def differs_from_previous(colours: Cells) -> Mask:
