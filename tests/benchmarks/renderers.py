@@ -5,13 +5,16 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections import defaultdict
 from pathlib import Path
+from statistics import median_low
 
 import numpy as np
 from benchmarks import frames, peers
 from benchmarks.footage import footage, source
 
 SCREEN, WINDOW = (frames.COLUMNS, frames.ROWS), (frames.WINDOW_COLUMNS, frames.WINDOW_ROWS)
+ROUNDS = 5
 PEERS = {"OpenTUI": (peers.BUN, "opentui.mjs"), "pi-tui": (peers.NODE, "pi-tui.mjs")}
 
 
@@ -33,7 +36,18 @@ def measure_peer(command, letter, folder):
     return frames.Result(*json.loads(done.stdout))
 
 
-def report():
+def take_turns(noise, lines, folder, rounds):
+    """The median result of each renderer on each workload."""
+    results = defaultdict(lambda: defaultdict(list))
+    for _ in range(rounds):
+        for name, ours in frames.workloads(footage, noise, lines):
+            results[name]["iosm"].append(ours)
+            for peer, command in PEERS.items():
+                results[name][peer].append(measure_peer(command, name[0], folder))
+    return {name: {who: median_low(runs) for who, runs in row.items()} for name, row in results.items()}
+
+
+def report(rounds=None):
     noise = np.random.default_rng(1).integers(0, 256, (frames.FRAMES, 2 * frames.ROWS, frames.COLUMNS, 3), np.uint8)
     lines = frames.code_lines()
     print(f"The game is {source()}.")
@@ -43,9 +57,9 @@ def report():
     with tempfile.TemporaryDirectory() as scratch:
         write_inputs(Path(scratch), noise, lines)
         print(f"{f'{frames.COLUMNS}x{frames.ROWS} cells, median a frame':<38}{'CPU ms':>8}{'bytes':>10}  iosm's CPU")
-        for name, ours in frames.workloads(footage, noise, lines):
+        for name, row in take_turns(noise, lines, scratch, rounds or ROUNDS).items():
+            ours = row.pop("iosm")
             print(f"{name:<30}{'iosm':<8}{ours.milliseconds:>8.3f}{ours.size:>10,}")
-            for peer, command in PEERS.items():
-                theirs = measure_peer(command, name[0], scratch)
+            for peer, theirs in row.items():
                 ratio = ours.milliseconds / theirs.milliseconds
                 print(f"{'':<30}{peer:<8}{theirs.milliseconds:>8.3f}{theirs.size:>10,}{ratio:>11.2f}x")

@@ -26,7 +26,7 @@ from benchmarks import (
 from benchmarks.footage import footage
 
 PARTS = {
-    "frames": lambda _: renderers.report(),
+    "frames": renderers.report,
     **{race.__name__: partial(races.report, race) for race in races.ROUNDS},
     "scale": races.report_scale,
     "endurance": lambda _: endurance.report(),
