@@ -90,6 +90,12 @@ def largest(numbers: Cells) -> int:
     return found
 
 
+def is_solid(cells: Cells) -> bool:
+    """Tell whether no cell is transparent."""
+    glyphs = cells[GLYPH]
+    return bool(np.count_nonzero(glyphs) == glyphs.size)  # `TRANSPARENT` is zero
+
+
 def picture_cells(cells: Cells) -> Mask:
     """Find the half blocks whose two colours are both RGB."""
     found: Mask = (cells[GLYPH] == UPPER_HALF) & (cells[FG] < DEFAULT) & (cells[BG] < DEFAULT)

@@ -7,17 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from iosm.engine import docks
-from iosm.engine.cells import ATTRS, BG, DIM, FG, GLYPH, SPACE, UPPER_HALF, Pixels, picture_cells
+from iosm.engine.cells import ATTRS, BG, DIM, FG, GLYPH, SPACE, UPPER_HALF, Pixels, is_solid, picture_cells
 from iosm.engine.encoder.scroll import Scroll
 from iosm.engine.geometry import Rect
 from iosm.engine.layers import Overlay, Stack
 from iosm.engine.layout import Layout
+from iosm.engine.placement import OverlayOptions
 from iosm.engine.style import Style, indexed
 from iosm.engine.surface import Surface
 from iosm.engine.widget import Frame, Picture
 
 BACKDROP_EVERY = 7  # frames between two paintings of the root while a game is played over it
 ARROWS = {"left": "◂", "right": "▸", "top": "▴", "bottom": "▾"}  # each points into its pane
+
+Placed = tuple[Overlay, Rect, OverlayOptions]
 
 
 class Composition(NamedTuple):
@@ -43,6 +46,7 @@ class Compositor:
         self._stack = stack
         self._canvas = Surface(0, 0)
         self._root_age = 0  # frames since it was painted
+        self._arrangement: list[Placed] | None = None  # on the canvas, if its front layer floats and is solid
 
     @property
     def root_is_behind_game(self) -> bool:
@@ -63,9 +67,7 @@ class Compositor:
         pictures = []
         if graphics:
             pictures = _uncovered_pictures(layers)
-        surface = layers[0].surface
-        if len(layers) > 1 or pictures:
-            surface = self._flatten(layers)
+        surface = self._combine(layers, painted, has_pictures=bool(pictures))
         scroll = None
         if painted and len(layers) == 1:  # it would drag any other layer along
             scroll = _known_scroll(layers[0])
@@ -110,6 +112,21 @@ class Compositor:
             return True
         slot = root.frame.slot
         return slot.rows != layout.slot_rows(slot.width)
+
+    def _combine(self, layers: list[Overlay], painted: list[Overlay], *, has_pictures: bool) -> Surface:
+        """Return the layers as one surface. Most frames of a game change only the layer in front."""
+        front = layers[-1]
+        last, self._arrangement = self._arrangement, None
+        if has_pictures:  # their cells will be blanked, so this has to be a copy, and serves only once
+            return self._flatten(layers)
+        if len(layers) == 1:
+            return front.surface
+        if front.floats and is_solid(front.surface.cells):
+            self._arrangement = [(layer, layer.rect, layer.options) for layer in layers]
+            if painted == [front] and last == self._arrangement:
+                self._canvas.view(*front.rect).cells[:] = front.surface.cells
+                return self._canvas
+        return self._flatten(layers)
 
     def _flatten(self, layers: list[Overlay]) -> Surface:
         if self._canvas.rect.size != self._stack.size:

@@ -114,10 +114,10 @@ class Surface:
             cells = source.view(max(0, -x), max(0, -y), target.width, target.height).cells
         if not cells.size:
             return
-        if np.count_nonzero(cells[GLYPH]) < cells[GLYPH].size:  # `TRANSPARENT` is zero
-            np.copyto(target.cells, cells, where=cells[GLYPH] != TRANSPARENT)
-        else:
+        if planes.is_solid(cells):
             target.cells[:] = cells
+        else:
+            np.copyto(target.cells, cells, where=cells[GLYPH] != TRANSPARENT)
 
     def mend(self) -> None:
         """Turn each half of a wide glyph that has lost the other into a space."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iosm.engine.cells import Cells, Indices, Mask, Tokens
+from iosm.engine.cells import Cells, Indices, Mask, Numbers, Tokens
 from iosm.engine.encoder.inks import FORMS, SETS_BG, Form, Inks, choose_inks
 from iosm.engine.encoder.text_runs import BACKGROUND, FOREGROUND, colour_code
 from iosm.engine.encoder.tokens import join_tokens, token_table
@@ -29,7 +29,7 @@ class Spelling(NamedTuple):
     starts: list[int]  # by slot: the number of its first token
     needed: Mask  # by form: the slots that it needs, but for those of the moves
 
-    def fill(self, slots: Cells, slot: int, keys: Cells) -> None:
+    def fill(self, slots: Cells, slot: int, keys: "Cells | Numbers") -> None:
         """Give one slot of every cell the number of the token for that cell's key."""
         np.add(keys, self.starts[slot], out=slots[:, slot])
 
@@ -57,7 +57,8 @@ def encode_half_blocks(
         _add_rgb_colours(slots, spelling, inks)
     needed = spelling.needed.take(inks.form, axis=0)
     _add_moves(slots, needed, spelling, dirty, width)
-    return join_tokens(spelling.tokens.take(slots.ravel().compress(needed.ravel())))
+    tokens = spelling.tokens.take(slots.ravel().compress(needed.ravel()))
+    return join_tokens(tokens)
 
 
 def _spelling(reach: int, colours: list[Tokens], colour_slots: Callable[[Form], set[int]]) -> Spelling:
@@ -163,6 +164,5 @@ def _add_moves(slots: Cells, needed: Mask, spelling: Spelling, dirty: Indices, w
     steps[row_starts] = columns + 1
     slots[:, ROW][row_starts] = rows + spelling.starts[ROW]
     needed[:, ROW][row_starts] = True
-    after_gap = (steps != 1).nonzero()[0]
-    slots[:, COLUMN][after_gap] = steps.take(after_gap) + (spelling.starts[COLUMN] - 1)
-    needed[:, COLUMN][after_gap] = True
+    slots[:, COLUMN] = steps + (spelling.starts[COLUMN] - 1)
+    needed[:, COLUMN] = steps != 1

@@ -1,5 +1,8 @@
 """Frames, replayed through a terminal emulator and compared with a plain encoder."""
 
+import random
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
@@ -7,8 +10,11 @@ from pyte.graphics import FG_BG_256
 
 from iosm.engine import DEFAULT, OverlayOptions, Style, Surface, indexed
 from iosm.engine.cells import BOLD, DIM, ITALIC, REVERSE, STRIKE, TAIL, UNDERLINE, glyph_text
+from iosm.engine.compositor import Compositor
 from iosm.engine.encoder.frames import Encoder
 from iosm.engine.encoder.palette import reduce_colours
+from iosm.engine.encoder.tokens import join_tokens, token_table
+from iosm.engine.screen import Screen
 from iosm.engine.testing import Emulator, VirtualTerminal
 from support.canvas import Canvas
 
@@ -57,8 +63,8 @@ def assert_shows(terminal, surface, depth):
 
 
 def pixels(seed, colours):
-    random = np.random.default_rng(seed)
-    return random.choice(random.integers(0, 1 << 24, colours, np.uint32), (16, 20))
+    source = np.random.default_rng(seed)
+    return source.choice(source.integers(0, 1 << 24, colours, np.uint32), (16, 20))
 
 
 def fill_rows(surface, first=0):
@@ -120,6 +126,40 @@ def test_a_terminal_ends_up_showing_each_frame(depth, steps, flip):
                 terminal.resize(columns, rows)
         terminal.draw()
         assert_shows(terminal, terminal.screen.surface, depth)
+
+
+def test_a_layer_that_is_painted_alone_gives_the_same_frame_as_all_of_them():
+    choose = random.Random(1)
+    widgets = [[Canvas(painter(("rows", 0))) for _ in range(3)] for _ in range(2)]
+    partly, wholly = screens = [Screen(root, 20, 8) for root, *_ in widgets]
+    layers = [[screen.show(each) for each in own[1:]] for screen, own in zip(screens, widgets, strict=True)]
+    for _ in range(1500):
+        which, seed = choose.choice([0, 1, 1, 1, 1]), choose.randrange(9)
+        step = choose.choice([("rows", seed), ("picture", (0, 0, 20, 8), seed, 3), ("erase", (0, 0, seed, 2))])
+        change = choose.choice(["paint"] * 6 + ["root", "move", "dim", "hide"])
+        for (root, *floating), overlays in zip(widgets, layers, strict=True):
+            widget, overlay = floating[which], overlays[which]
+            if change == "move":
+                overlay.set_options(
+                    OverlayOptions(col=seed, row=which, width=7, height=4, margin=max(0, seed - 6) * 11)
+                )
+            elif change == "dim":
+                overlay.set_options(replace(overlay.options, dim_below=seed < 4))
+            elif change == "hide":
+                overlay.set_hidden(seed < 3)
+            else:
+                widget = root if change == "root" else widget
+                widget.draw = painter(step)
+                widget.invalidate()
+        wholly.compositor = Compositor(wholly.stack)  # which has no last frame to build on
+        assert partly.render() == wholly.render()
+
+
+def test_tokens_of_any_length_are_joined_without_their_padding():
+    choose = random.Random(1)
+    for count in range(1, 200):
+        texts = ["".join(choose.choices("ab\x1b;", k=choose.choice([0, 1, 3, 7, 8]))) for _ in range(count)]
+        assert bytes(join_tokens(token_table(texts))) == "".join(texts).encode()
 
 
 @pytest.mark.parametrize(
