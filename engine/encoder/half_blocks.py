@@ -4,7 +4,7 @@ Each cell becomes a row of slots: a move to its row, a move to its column, and f
 and glyph. Each slot is given the number of a token, and those that the cell needs are looked up.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -12,13 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from iosm.engine.cells import Cells, Indices, Mask, Numbers, Tokens
-from iosm.engine.encoder.inks import FORMS, SETS_BG, Form, Inks, choose_inks
+from iosm.engine.encoder.inks import FORMS, Form, Inks, choose_inks
 from iosm.engine.encoder.text_runs import BACKGROUND, FOREGROUND, colour_code
 from iosm.engine.encoder.tokens import join_tokens, token_table
 from iosm.engine.style import INDEXED
 
 ROW, COLUMN, OPENING, FIRST, SECOND, THIRD, ENDING = range(7)  # the slots of a cell
 SLOTS = 8  # one is spare, as numpy copies rows of eight much faster than rows of seven
+FG_CHANNEL, BG_CHANNEL = "{};", ";{}"  # how red and green are each spelt
 USUAL_REACH = 512  # rows or columns, so that one spelling serves nearly every screen
 
 
@@ -61,14 +62,14 @@ def encode_half_blocks(
     return join_tokens(tokens)
 
 
-def _spelling(reach: int, colours: list[Tokens], colour_slots: Callable[[Form], set[int]]) -> Spelling:
+def _spelling(reach: int, colours: list[Tokens], slots_by_form: Iterable[Iterable[int]]) -> Spelling:
     """Put the moves, of up to `reach` cells, before the tables for the slots from `OPENING` on."""
     to_row = token_table(f"\x1b[{row + 1}H" for row in range(reach))
     forward = token_table(["", "\x1b[C", *(f"\x1b[{cells}C" for cells in range(2, reach))])
     tables = [to_row, forward, *colours]
     needed = np.zeros((len(FORMS), SLOTS), bool)
-    for slots, form in zip(needed, FORMS, strict=True):
-        slots[[*colour_slots(form), ENDING]] = True
+    for row, slots in zip(needed, slots_by_form, strict=True):
+        row[list(slots)] = True
     return Spelling(np.concatenate(tables), [0, *accumulate(map(len, tables))], needed)
 
 
@@ -81,56 +82,55 @@ def _pair_table(pattern: str) -> Tokens:
     return pairs.ravel()
 
 
-def _rgb_slots(form: Form) -> set[int]:
+def _rgb_parts(form: Form) -> dict[int, str]:
+    """Spell a form, by slot. Two colours are `ESC[38;2;` `R;G;` `B;48;2` `;R;G` `;Bm▀`."""
+    foreground = {OPENING: "\x1b[38;2;", FIRST: FG_CHANNEL}
+    background = {THIRD: BG_CHANNEL, ENDING: ";{}m" + form.glyph}
     if form.sets_fg and form.sets_bg:
-        return {OPENING, FIRST, SECOND, THIRD}
-    if form.sets_fg or form.sets_bg:
-        return {OPENING, THIRD}
-    return set()
+        return {**foreground, SECOND: "{};48;2", **background}
+    if form.sets_fg:
+        return {**foreground, SECOND: "{}m" + form.glyph}
+    if form.sets_bg:
+        return {OPENING: "\x1b[48;2", **background}
+    return {ENDING: form.glyph}
 
 
 @lru_cache(maxsize=2)
 def _rgb_spelling(reach: int) -> Spelling:
-    """Spell two colours as `ESC[38;2;` `R;G;` `B;48;2` `;R;G` `;Bm▀`.
+    forms = [_rgb_parts(form) for form in FORMS]
 
-    One colour alone takes the opening and the last two.
-    """
-    endings = []
-    for form in FORMS:
-        if form.sets_fg or form.sets_bg:
-            endings += [f";{blue}m{form.glyph}" for blue in range(256)]
-        else:
-            endings += [form.glyph] * 256
-    openings = {(False, False): "", (False, True): "\x1b[38;2", (True, False): "\x1b[48;2", (True, True): "\x1b[38;2;"}
+    def with_each_blue(slot: int) -> Tokens:
+        return token_table(parts.get(slot, "").format(blue) for parts in forms for blue in range(256))
+
+    openings = token_table(parts.get(OPENING, "") for parts in forms)
     colours = [
-        token_table(openings[form.sets_bg, form.sets_fg] for form in FORMS),
-        _pair_table("{};"),
-        token_table(f"{blue};48;2" for blue in range(256)),
-        _pair_table(";{}"),
-        token_table(endings),
+        openings,
+        _pair_table(FG_CHANNEL),
+        with_each_blue(SECOND),
+        _pair_table(BG_CHANNEL),
+        with_each_blue(ENDING),
     ]
-    return _spelling(reach, colours, _rgb_slots)
+    return _spelling(reach, colours, forms)
 
 
 def _add_rgb_colours(slots: Cells, spelling: Spelling, inks: Inks) -> None:
-    form, first = inks.form.astype(np.uint32), inks.fg
-    keeps_bg = inks.form & SETS_BG == 0
-    last = inks.bg ^ (inks.fg ^ inks.bg) * keeps_bg  # the colour that is spelt last
+    form = inks.form.astype(np.uint32)
     spelling.fill(slots, OPENING, form)
-    spelling.fill(slots, FIRST, first >> 8)
-    spelling.fill(slots, SECOND, first & 255)
-    spelling.fill(slots, THIRD, last >> 8)
-    spelling.fill(slots, ENDING, form << 8 | last & 255)
+    form <<= 8
+    spelling.fill(slots, FIRST, inks.fg >> 8)
+    spelling.fill(slots, SECOND, form | inks.fg & 255)
+    spelling.fill(slots, THIRD, inks.bg >> 8)
+    spelling.fill(slots, ENDING, form | inks.bg & 255)
 
 
 def _indexed_slots(form: Form) -> set[int]:
     if form.sets_fg and form.sets_bg:
-        return {OPENING, FIRST, SECOND, THIRD}
+        return {OPENING, FIRST, SECOND, THIRD, ENDING}
     if form.sets_fg:
-        return {OPENING, FIRST}
+        return {OPENING, FIRST, ENDING}
     if form.sets_bg:
-        return {OPENING, THIRD}
-    return set()
+        return {OPENING, THIRD, ENDING}
+    return {ENDING}
 
 
 @lru_cache(maxsize=2)
@@ -142,9 +142,9 @@ def _indexed_spelling(reach: int) -> Spelling:
         token_table(colour_code(colour, FOREGROUND) for colour in palette),
         token_table([";"]),
         token_table(colour_code(colour, BACKGROUND) for colour in palette),
-        token_table(f"m{form.glyph}" if _indexed_slots(form) else form.glyph for form in FORMS),
+        token_table(f"m{form.glyph}" if form.sets_fg or form.sets_bg else form.glyph for form in FORMS),
     ]
-    return _spelling(reach, colours, _indexed_slots)
+    return _spelling(reach, colours, map(_indexed_slots, FORMS))
 
 
 def _add_indexed_colours(slots: Cells, spelling: Spelling, inks: Inks) -> None:
