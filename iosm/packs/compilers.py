@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-LAST_KNOWN_PYTHON = (3, 14)  # `Patterns` relies on the inside of `re`
+LAST_KNOWN_PYTHON = (3, 15)  # `Patterns` relies on the inside of `re`
 
 
 def install() -> None:
