@@ -116,6 +116,7 @@ def _agent(argv: list[str]) -> int:
         from iosm.cli import event_loop
         from iosm.cli.inputs import options_from
         from iosm.cli.launch import launch
+        from iosm.host.loader import has_run_users_code
 
         event_loop.load_backend()
 
@@ -130,7 +131,7 @@ def _agent(argv: list[str]) -> int:
 
         return event_loop.run(demo(given))
     code = event_loop.run(launch(given, options_from(given)))
-    ending.begin(code)
+    ending.begin(code, ran_users_code=has_run_users_code())
     return code
 
 

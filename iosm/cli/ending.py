@@ -13,12 +13,15 @@ class Ending:
     """Make it before anything else registers with `atexit`, so that its own turn comes last."""
 
     def __init__(self) -> None:
-        self._code: int | None = None
+        self._code: int | None = None  # for a quick exit
         atexit.register(self._skip_teardown)
 
-    def begin(self, code: int) -> None:
+    def begin(self, code: int, *, ran_users_code: bool) -> None:
         """Exit with this code, even if an extension has left a thread running, for which Python would wait."""
-        self._code = code
+        # An extension, or a program that called `main`, may count on Python to close its files.
+        is_the_command = os.path.basename(sys.argv[0]) == "iosm"
+        if is_the_command and not ran_users_code:
+            self._code = code
         timer = threading.Timer(LINGER_SECONDS, os._exit, [code])
         timer.daemon = True
         timer.start()

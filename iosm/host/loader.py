@@ -109,6 +109,11 @@ def forget(name: str) -> None:
             del sys.modules[loaded]
 
 
+def has_run_users_code() -> bool:
+    """Whether this process has ever loaded an extension that is not bundled."""
+    return _SubmoduleFinder in sys.meta_path
+
+
 def _execute(name: str, path: Path) -> Setup:
     if _SubmoduleFinder not in sys.meta_path:
         sys.meta_path.insert(0, _SubmoduleFinder)

@@ -1,5 +1,8 @@
 """What a start may load, and how it ends."""
 
+import subprocess
+import sys
+
 from iosm.agent.base import places
 from iosm.cli.dispatch import SUBCOMMANDS
 from iosm.front import early_editor, start
@@ -72,7 +75,7 @@ def test_what_a_start_put_off_works_for_an_extension(product):
         screen.until("b'xn--bcher-kva.example' 3 2.0 2 b'BZ'")
 
 
-def test_the_quick_exit_waits_for_an_extensions_thread_and_exit_handler(product):
+def test_the_exit_waits_for_an_extensions_thread_and_exit_handler(product):
     product.extension("""
         import atexit, pathlib, threading, time
         def setup(api):
@@ -86,6 +89,25 @@ def test_the_quick_exit_waits_for_an_extensions_thread_and_exit_handler(product)
     done = product.run("-p", "hi")
     assert (done.returncode, done.stdout) == (0, "finished\nunflushed")
     assert (product.cwd / "thread").exists()
+
+
+def test_the_exit_closes_a_file_that_an_extensions_library_left_open(product):
+    (product.cwd / "diary.py").write_text('file = open("written", "w")')
+    product.extension("""
+        import os, sys
+        def setup(api):
+            sys.path.append(os.getcwd())
+            import diary
+            diary.file.write("unflushed")
+    """)
+    assert product.run("-p", "hi").returncode == 0
+    assert (product.cwd / "written").read_text() == "unflushed"
+
+
+def test_a_program_that_calls_main_ends_in_its_own_way(product):
+    program = "import atexit, iosm.cli; atexit.register(print, 'its own'); iosm.cli.main(['-p', 'hi']); exit(7)"
+    done = subprocess.run([sys.executable, "-c", program], cwd=product.cwd, input="", capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (7, "finished\nits own\n")
 
 
 def test_the_command_loads_itself_and_its_libraries_from_packs_but_no_extension_of_a_user(product):
