@@ -20,7 +20,7 @@ from iosm.engine.style import INDEXED
 ROW, COLUMN, OPENING, FIRST, SECOND, THIRD, ENDING = range(7)  # the slots of a cell
 SLOTS = 8  # one is spare, as numpy copies rows of eight much faster than rows of seven
 FG_CHANNEL, BG_CHANNEL = "{};", ";{}"  # how red and green are each spelt
-USUAL_REACH = 512  # rows or columns, so that one spelling serves nearly every screen
+REACH_STEP = 512  # rows or columns; a spelling is slow to make, so each serves many sizes of screen
 
 
 class Spelling(NamedTuple):
@@ -49,7 +49,7 @@ def encode_half_blocks(
     """
     inks = choose_inks(top, bottom, flip)
     slots = np.empty((len(dirty), SLOTS), np.uint32)
-    reach = max(width, dirty.item(-1) // width + 1, USUAL_REACH)
+    reach = (max(width, dirty.item(-1) // width) // REACH_STEP + 1) * REACH_STEP
     if top.item(0) >= INDEXED:
         spelling = _indexed_spelling(reach)
         _add_indexed_colours(slots, spelling, inks)
