@@ -69,14 +69,14 @@ class Surface:
         """Paint spans side by side, and return the column after them."""
         row, sets_background = planes.rasterise(tuple(line))
         end: int = x + row.shape[1]
-        if x == end or end <= 0 or x >= self.width or not 0 <= y < self.height:
+        left, right = max(0, x), min(self.width, end)
+        if left >= right or not 0 <= y < self.height:
             return end
-        if x < 0 or end > self.width:
-            row = _cut(row, max(0, -x), self.width - x)
-            x = max(0, x)
-        self.cells[:BG, y, x:end] = row[:BG]
+        if left > x or right < end:
+            row = _cut(row, left - x, right - x)
+        self.cells[:BG, y, left:right] = row[:BG]
         if sets_background:
-            np.copyto(self.cells[BG, y, x:end], row[BG], where=row[BG] != KEEP)
+            np.copyto(self.cells[BG, y, left:right], row[BG], where=row[BG] != KEEP)
         return end
 
     def restyle(self, style: Style) -> None:
@@ -147,9 +147,9 @@ def _fill(cells: Cells, style: Style, character: str) -> None:
 def _cut(row: Cells, start: int, end: int) -> Cells:
     """Return those cells of a row, with a space where either edge cuts a wide glyph in two."""
     part = row[:, start:end].copy()
-    if part.size and part[GLYPH, 0] == TAIL:
+    if part[GLYPH, 0] == TAIL:
         part[GLYPH, 0] = SPACE
-    if part.size and part[GLYPH, -1] & WIDE:
+    if part[GLYPH, -1] & WIDE:
         part[GLYPH, -1] = SPACE
     return part
 
