@@ -12,7 +12,7 @@ import pytest
 
 from iosm.engine.encoder.frames import BEGIN_FRAME, END_FRAME
 from iosm.engine.terminal import DELETE_IMAGES
-from iosm.terminal_modes import ABANDON_FRAME, LEAVE
+from iosm.terminal_modes import ABANDON_FRAME
 from support.programs import require
 from support.pty_program import PATIENCE_SECONDS, PtyProgram
 
@@ -89,8 +89,8 @@ def test_a_crash_restores_the_terminal_before_its_traceback(stalled):
     stalled.send("!")
     assert stalled.wait() == 1
     assert_restored(stalled)
-    after = stalled.output.rpartition(LEAVE)[2]
-    assert b"Traceback" in after and b"the core failed" in after  # in colour, from Python 3.13
+    plain = re.sub(rb"\x1b\[[0-9;]*m", b"", stalled.output)  # a traceback is in colour from Python 3.13
+    assert b"RuntimeError: the core failed" in plain.rpartition(b"\x1b")[2]
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
